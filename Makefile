@@ -1,0 +1,32 @@
+EXTENSION = matchmake
+EXTVERSION = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
+MODULE_big = matchmake
+
+SOURCES = $(sort $(shell find src -name '*.c'))
+OBJS = $(SOURCES:.c=.o)
+
+# The install script is the numbered files of sql/, joined in order.
+SQL_PARTS = $(sort $(wildcard sql/[0-9]*.sql))
+DATA_built = $(EXTENSION)--$(EXTVERSION).sql
+
+REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
+REGRESS_OPTS = --inputdir=test --load-extension=$(EXTENSION)
+
+# No contraction into fused multiply-adds: a rating must not depend on the machine.
+PG_CPPFLAGS = -Isrc
+PG_CFLAGS = -std=gnu11 -Wextra -Wno-unused-parameter -Wno-declaration-after-statement \
+	-Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition -MMD -MP
+SHLIB_LINK = -Wl,--version-script=src/pg/exports.map -lnlopt -lm
+EXTRA_CLEAN = $(OBJS:.o=.d) build
+
+# Nothing here gains from being inlined by the JIT.
+override with_llvm = no
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(DATA_built): $(SQL_PARTS) sql
+	cat $(SQL_PARTS) > $@
+
+-include $(OBJS:.o=.d)

@@ -1,0 +1,26 @@
+-- Whole-extension steps, done from the catalog so that no object can be forgotten.
+DO $$
+DECLARE
+    member record;
+BEGIN
+    -- pg_dump leaves out the contents of an extension's tables and sequences unless told.
+    FOR member IN
+        SELECT oid FROM pg_catalog.pg_class
+        WHERE relnamespace = 'matchmake_internal'::regnamespace AND relkind IN ('r', 'S')
+        ORDER BY oid
+    LOOP
+        PERFORM pg_catalog.pg_extension_config_dump(member.oid, '');
+    END LOOP;
+
+    -- Only the pure functions, which are the immutable ones, are open to everybody.
+    FOR member IN
+        SELECT p.oid::regprocedure AS signature
+        FROM pg_catalog.pg_proc p
+        JOIN pg_catalog.pg_depend d ON d.classid = p.tableoid AND d.objid = p.oid
+        JOIN pg_catalog.pg_extension e ON d.refclassid = e.tableoid AND d.refobjid = e.oid
+        WHERE e.extname = 'matchmake' AND d.deptype = 'e' AND p.provolatile <> 'i'
+    LOOP
+        EXECUTE pg_catalog.format('REVOKE ALL ON ROUTINE %s FROM PUBLIC', member.signature);
+    END LOOP;
+END
+$$;

@@ -1,0 +1,18 @@
+/*
+ * bounds.h
+ *		The largest inputs accepted. docs/limits.md lists them for users.
+ */
+#ifndef MATCHMAKE_BOUNDS_H
+#define MATCHMAKE_BOUNDS_H
+
+#define MAX_NAME_BYTES 256		  /* a player, key, queue, ladder, region or attribute name */
+#define MAX_MATCH_PLAYERS 1000	  /* in one match, and so also its teams */
+#define MAX_REGIONS 128			  /* in one queue or one latency table */
+#define MAX_LATENCY 60000.0		  /* milliseconds */
+#define MAX_SKILL 1e9			  /* the magnitude of a skill, mean or deviation */
+#define MAX_SECONDS 1e9			  /* any duration */
+#define MAX_BATCH 100000		  /* tickets or results in one call */
+#define MAX_DOCUMENT_BYTES 262144 /* settings, or one jsonb argument of a ticket */
+#define MAX_CURVE_POINTS 64
+
+#endif

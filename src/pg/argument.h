@@ -1,0 +1,56 @@
+/*
+ * argument.h
+ *		Checked access to SQL arguments, and arrays in both directions.
+ *
+ * Functions that take users' input are not STRICT, so that a null gets an error and not silence.
+ * Each "what" is the argument's name, for messages.
+ */
+#ifndef MATCHMAKE_ARGUMENT_H
+#define MATCHMAKE_ARGUMENT_H
+
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "utils/array.h"
+#include "utils/jsonb.h"
+
+/* Raises invalid_parameter_value. */
+#define invalid_input(...)                                                                         \
+	ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg(__VA_ARGS__)))
+
+/* Raises program_limit_exceeded. */
+#define past_limit(...)                                                                            \
+	ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg(__VA_ARGS__)))
+
+extern Datum required_arg(FunctionCallInfo fcinfo, int position, const char *what);
+extern text *name_arg(FunctionCallInfo fcinfo, int position, const char *what);
+extern double real_arg(FunctionCallInfo fcinfo, int position, const char *what, double min,
+					   double max);
+
+/* NULL for an SQL null or a JSON null. */
+extern Jsonb *optional_jsonb_arg(FunctionCallInfo fcinfo, int position);
+
+/* A name is not empty, and has at most MAX_NAME_BYTES. */
+extern void check_name(const char *name, size_t bytes, const char *what);
+
+/* Refuses NaN too. */
+extern void check_range(double value, double min, double max, const char *what);
+
+/* The elements of a one-dimensional array with no nulls and at most MAX_MATCH_PLAYERS of them. */
+extern const double *array_reals(Datum array, const char *what, int *count);
+extern const int32 *array_ints(Datum array, const char *what, int *count);
+extern const int64 *array_bigints(Datum array, const char *what, int *count);
+extern text **array_names(Datum array, const char *what, int *count);
+
+/* Raises an error unless two arrays have as many elements. */
+extern void check_same_length(const char *what, int count, const char *other, int other_count);
+
+extern ArrayType *make_real_array(const double *values, int count);
+extern ArrayType *make_int_array(const int32 *values, int count);
+extern ArrayType *make_bigint_array(const int64 *values, int count);
+extern ArrayType *make_text_array(text *const *values, int count);
+
+/* Byte order, which is the order of the "C" collation and so of every index on a name. */
+extern int compare_names(const text *a, const text *b);
+
+#endif

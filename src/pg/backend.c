@@ -1,0 +1,147 @@
+/*
+ * backend.c
+ *		Loading the library, and what every entry point shares.
+ */
+#include "pg/backend.h"
+
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "storage/lock.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/timestamp.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+/* SQL's advisory locks put 1 or 2 in the tag's last field, so no application can take ours. */
+#define ADVISORY_LOCK_CLASS 0x6d6d
+
+static char *clock_setting;
+static TimestampTz clock_value = DT_NOBEGIN;
+
+static void *
+allocate(Host *host, size_t bytes)
+{
+	return palloc_extended(bytes, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+}
+
+static void
+release(Host *host, void *memory)
+{
+	if (memory != NULL)
+		pfree(memory);
+}
+
+/* Only looks at the flags: raising an error inside a library's callback would leak its memory. */
+static bool
+should_stop(Host *host)
+{
+	return INTERRUPTS_PENDING_CONDITION() && INTERRUPTS_CAN_BE_PROCESSED() &&
+		   (QueryCancelPending || ProcDiePending);
+}
+
+Host *const backend_host = &(Host){allocate, release, should_stop};
+
+void
+check_core(CoreStatus status)
+{
+	if (status == CORE_OK)
+		return;
+	CHECK_FOR_INTERRUPTS();
+	ereport(ERROR, (errcode(ERRCODE_QUERY_CANCELED), errmsg("canceling statement")));
+}
+
+TimestampTz
+clock_now(void)
+{
+	return TIMESTAMP_IS_NOBEGIN(clock_value) ? GetCurrentTimestamp() : clock_value;
+}
+
+PG_FUNCTION_INFO_V1(matchmake_now);
+Datum
+matchmake_now(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_TIMESTAMPTZ(clock_now());
+}
+
+/* A check hook must not raise an error, and before version 16 timestamptz_in can only raise. */
+static bool
+parse_clock(const char *value, TimestampTz *time)
+{
+	MemoryContext context = CurrentMemoryContext;
+	volatile bool parsed = true;
+
+	PG_TRY();
+	{
+		*time = DatumGetTimestampTz(DirectFunctionCall3(timestamptz_in, CStringGetDatum(value),
+														ObjectIdGetDatum(InvalidOid),
+														Int32GetDatum(-1)));
+	}
+	PG_CATCH();
+	{
+		MemoryContextSwitchTo(context);
+		FlushErrorState();
+		parsed = false;
+	}
+	PG_END_TRY();
+	return parsed && !TIMESTAMP_NOT_FINITE(*time);
+}
+
+static bool
+check_clock(char **value, void **extra, GucSource source)
+{
+	TimestampTz time = DT_NOBEGIN;
+
+	if (**value != '\0' && !parse_clock(*value, &time))
+	{
+		GUC_check_errdetail("The clock is a finite timestamp, or empty for the real time.");
+		return false;
+	}
+#if PG_VERSION_NUM >= 160000
+	*extra = guc_malloc(LOG, sizeof(time));
+#else
+	*extra = malloc(sizeof(time));
+#endif
+	if (*extra == NULL)
+		return false;
+	*(TimestampTz *) *extra = time;
+	return true;
+}
+
+static void
+assign_clock(const char *value, void *extra)
+{
+	clock_value = *(TimestampTz *) extra;
+}
+
+static bool
+acquire(LockKind kind, int32 id, LOCKMODE mode, bool dont_wait)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, kind, id, ADVISORY_LOCK_CLASS);
+	return LockAcquire(&tag, mode, false, dont_wait) != LOCKACQUIRE_NOT_AVAIL;
+}
+
+void
+lock_object(LockKind kind, int32 id, LOCKMODE mode)
+{
+	acquire(kind, id, mode, false);
+}
+
+bool
+try_lock_object(LockKind kind, int32 id, LOCKMODE mode)
+{
+	return acquire(kind, id, mode, true);
+}
+
+void
+_PG_init(void)
+{
+	DefineCustomStringVariable("matchmake.clock", "Replaces the time for this connection.",
+							   "Empty for the real time.", &clock_setting, "", PGC_SUSET,
+							   GUC_NOT_IN_SAMPLE, check_clock, assign_clock, NULL);
+	MarkGUCPrefixReserved("matchmake");
+}
