@@ -13,7 +13,7 @@ REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --load-extension=$(EXTENSION)
 
 # No contraction into fused multiply-adds: a rating must not depend on the machine.
-PG_CPPFLAGS = -Isrc
+PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
 PG_CFLAGS = -std=gnu11 -Wextra -Wno-unused-parameter -Wno-declaration-after-statement \
 	-Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition -MMD -MP
 SHLIB_LINK = -Wl,--version-script=src/pg/exports.map -lnlopt -lm

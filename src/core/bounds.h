@@ -14,5 +14,6 @@
 #define MAX_BATCH 100000		  /* tickets or results in one call */
 #define MAX_DOCUMENT_BYTES 262144 /* settings, or one jsonb argument of a ticket */
 #define MAX_CURVE_POINTS 64
+#define MAX_LIST_ITEMS 1000 /* in one setting */
 
 #endif

@@ -46,6 +46,7 @@ typedef struct Setting
 	/* The default of a bool, int, real or choice. NAN leaves a real without one. */
 	double fallback;
 	bool required;
+	bool signed_axis; /* a curve over ratings, where one over seconds starts at 0 */
 
 	const char *const *choices; /* ends with NULL */
 	const struct Setting *members;

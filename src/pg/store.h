@@ -80,7 +80,7 @@ extern Row *store_copy_row(Store *store, Row *from, int columns);
 
 extern void store_insert(Store *store, Row *row);
 
-/* Waits for any rival insert, and returns false if a unique key is already taken. */
+/* Waits for any rival insert. If a unique key is taken, refreshes the store and returns false. */
 extern bool store_insert_if_absent(Store *store, Row *row);
 
 /* Inserts in bulk, as COPY does. The rows are written by store_refresh or store_close at latest. */
@@ -90,7 +90,7 @@ extern void store_append(Store *store, Row *row);
 extern void store_update(Store *store, ItemPointer row_id, Row *row);
 extern void store_delete(Store *store, ItemPointer row_id);
 
-/* Waits for any rival, and returns false if the row has changed since it was read. */
+/* Waits for any rival. If the row has changed, refreshes the store and returns false. */
 extern bool store_update_if_unchanged(Store *store, ItemPointer row_id, Row *row);
 
 /* Never waits. Returns false if the row has changed or someone else holds it. */

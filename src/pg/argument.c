@@ -1,0 +1,217 @@
+/*
+ * argument.c
+ *		Checked access to SQL arguments, and arrays in both directions.
+ */
+#include "pg/argument.h"
+
+#include "catalog/pg_type.h"
+#include "mb/pg_wchar.h"
+#include "utils/float.h"
+
+#include "core/bounds.h"
+
+Datum
+required_arg(FunctionCallInfo fcinfo, int position, const char *what)
+{
+	if (PG_ARGISNULL(position))
+		ereport(ERROR,
+				(errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be null", what)));
+	return PG_GETARG_DATUM(position);
+}
+
+text *
+name_arg(FunctionCallInfo fcinfo, int position, const char *what)
+{
+	text *name = DatumGetTextPP(required_arg(fcinfo, position, what));
+
+	check_name(VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name), what);
+	return name;
+}
+
+double
+real_arg(FunctionCallInfo fcinfo, int position, const char *what, double min, double max)
+{
+	double value = DatumGetFloat8(required_arg(fcinfo, position, what));
+
+	check_range(value, min, max, what);
+	return value;
+}
+
+Jsonb *
+optional_jsonb_arg(FunctionCallInfo fcinfo, int position)
+{
+	if (PG_ARGISNULL(position))
+		return NULL;
+
+	Jsonb *document = PG_GETARG_JSONB_P(position);
+	JsonbValue scalar;
+
+	return JsonbExtractScalar(&document->root, &scalar) && scalar.type == jbvNull ? NULL : document;
+}
+
+void
+check_name(const char *name, size_t bytes, const char *what)
+{
+	if (bytes == 0)
+		invalid_input("%s must not be empty", what);
+	if (bytes > MAX_NAME_BYTES)
+		past_limit("%s \"%.*s...\" has %zu bytes, but the limit is %d", what,
+				   pg_mbcliplen(name, MAX_NAME_BYTES, 32), name, bytes, MAX_NAME_BYTES);
+}
+
+void
+check_range(double value, double min, double max, const char *what)
+{
+	if (value >= min && value <= max)
+		return;
+	if (isinf(min) && isinf(max))
+		invalid_input("%s must be a number, not %s", what, float8out_internal(value));
+	invalid_input("%s must be between %.10g and %.10g, not %s", what, min, max,
+				  float8out_internal(value));
+}
+
+static ArrayType *
+checked_array(Datum datum, const char *what, int *count)
+{
+	ArrayType *array = DatumGetArrayTypeP(datum);
+
+	if (ARR_NDIM(array) > 1)
+		ereport(ERROR, (errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+						errmsg("%s must have one dimension, not %d", what, ARR_NDIM(array))));
+	*count = ARR_NDIM(array) == 0 ? 0 : ARR_DIMS(array)[0];
+	if (*count > MAX_MATCH_PLAYERS)
+		past_limit("%s has %d elements, but the limit is %d", what, *count, MAX_MATCH_PLAYERS);
+	if (ARR_HASNULL(array) && array_contains_nulls(array))
+		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+						errmsg("%s must not contain nulls", what)));
+	return array;
+}
+
+const double *
+array_reals(Datum array, const char *what, int *count)
+{
+	ArrayType *checked = checked_array(array, what, count);
+
+	return (const double *) ARR_DATA_PTR(checked);
+}
+
+const int32 *
+array_ints(Datum array, const char *what, int *count)
+{
+	ArrayType *checked = checked_array(array, what, count);
+
+	return (const int32 *) ARR_DATA_PTR(checked);
+}
+
+const int64 *
+array_bigints(Datum array, const char *what, int *count)
+{
+	ArrayType *checked = checked_array(array, what, count);
+
+	return (const int64 *) ARR_DATA_PTR(checked);
+}
+
+text **
+array_names(Datum array, const char *what, int *count)
+{
+	ArrayType *checked = checked_array(array, what, count);
+	text **names = palloc(*count * sizeof(text *));
+	char *next = ARR_DATA_PTR(checked);
+
+	for (int i = 0; i < *count; i++)
+	{
+		size_t bytes = VARSIZE_ANY_EXHDR(next);
+
+		if (bytes == 0 || bytes > MAX_NAME_BYTES)
+			check_name(VARDATA_ANY(next), bytes, psprintf("%s[%d]", what, i + 1));
+		names[i] = (text *) next;
+		next += INTALIGN(VARSIZE_ANY(next));
+	}
+	return names;
+}
+
+void
+check_same_length(const char *what, int count, const char *other, int other_count)
+{
+	if (count != other_count)
+		invalid_input("%s and %s must have the same length, not %d and %d", what, other, count,
+					  other_count);
+}
+
+/* A pass builds several arrays for each match, so these fill them in place. */
+static ArrayType *
+new_array(Oid element_type, int count, size_t data_bytes)
+{
+	if (count == 0)
+		return construct_empty_array(element_type);
+
+	size_t bytes = ARR_OVERHEAD_NONULLS(1) + data_bytes;
+	ArrayType *array = palloc0(bytes);
+
+	SET_VARSIZE(array, bytes);
+	array->ndim = 1;
+	array->elemtype = element_type;
+	ARR_DIMS(array)[0] = count;
+	ARR_LBOUND(array)[0] = 1;
+	return array;
+}
+
+static ArrayType *
+make_fixed_array(Oid element_type, const void *values, int count, size_t width)
+{
+	ArrayType *array = new_array(element_type, count, count * width);
+
+	if (count > 0)
+		memcpy(ARR_DATA_PTR(array), values, count * width);
+	return array;
+}
+
+ArrayType *
+make_real_array(const double *values, int count)
+{
+	return make_fixed_array(FLOAT8OID, values, count, sizeof(double));
+}
+
+ArrayType *
+make_int_array(const int32 *values, int count)
+{
+	return make_fixed_array(INT4OID, values, count, sizeof(int32));
+}
+
+ArrayType *
+make_bigint_array(const int64 *values, int count)
+{
+	return make_fixed_array(INT8OID, values, count, sizeof(int64));
+}
+
+ArrayType *
+make_text_array(text *const *values, int count)
+{
+	size_t bytes = 0;
+
+	for (int i = 0; i < count; i++)
+		bytes += INTALIGN(VARHDRSZ + VARSIZE_ANY_EXHDR(values[i]));
+
+	ArrayType *array = new_array(TEXTOID, count, bytes);
+	char *next = ARR_DATA_PTR(array);
+
+	for (int i = 0; i < count; i++)
+	{
+		size_t length = VARSIZE_ANY_EXHDR(values[i]);
+
+		SET_VARSIZE(next, VARHDRSZ + length);
+		memcpy(VARDATA(next), VARDATA_ANY(values[i]), length);
+		next += INTALIGN(VARHDRSZ + length);
+	}
+	return array;
+}
+
+int
+compare_names(const text *a, const text *b)
+{
+	int a_bytes = VARSIZE_ANY_EXHDR(a);
+	int b_bytes = VARSIZE_ANY_EXHDR(b);
+	int order = memcmp(VARDATA_ANY(a), VARDATA_ANY(b), Min(a_bytes, b_bytes));
+
+	return order != 0 ? order : a_bytes - b_bytes;
+}

@@ -1,0 +1,228 @@
+/*
+ * json.c
+ *		Checked reading of jsonb values, and building small documents.
+ */
+#include "pg/json.h"
+
+#include "common/shortest_dec.h"
+#include "mb/pg_wchar.h"
+#include "utils/builtins.h"
+#include "utils/float.h"
+#include "utils/numeric.h"
+
+#include "core/bounds.h"
+#include "pg/argument.h"
+#include "pg/settings.h"
+
+#define EXCERPT_BYTES 60
+
+JsonbValue
+json_root(Jsonb *document)
+{
+	JsonbValue value;
+
+	if (!JsonbExtractScalar(&document->root, &value))
+		JsonbToJsonbValue(document, &value);
+	return value;
+}
+
+bool
+json_is_object(const JsonbValue *value)
+{
+	return value->type == jbvBinary && JsonContainerIsObject(value->val.binary.data);
+}
+
+bool
+json_is_array(const JsonbValue *value)
+{
+	return value->type == jbvBinary && JsonContainerIsArray(value->val.binary.data);
+}
+
+char *
+json_excerpt(const JsonbValue *value)
+{
+	Jsonb *document = JsonbValueToJsonb(unconstify(JsonbValue *, value));
+	char *whole = JsonbToCString(NULL, &document->root, (int) VARSIZE(document));
+	int bytes = (int) strlen(whole);
+
+	if (bytes <= EXCERPT_BYTES)
+		return whole;
+	return psprintf("%.*s...", pg_mbcliplen(whole, bytes, EXCERPT_BYTES), whole);
+}
+
+void
+json_wrong_type(const JsonbValue *value, const char *what, const char *wanted)
+{
+	invalid_input("%s must be %s, not %s", what, wanted, json_excerpt(value));
+}
+
+JsonbContainer *
+json_as_object(const JsonbValue *value, const char *what)
+{
+	if (!json_is_object(value))
+		json_wrong_type(value, what, "an object");
+	return value->val.binary.data;
+}
+
+JsonbContainer *
+json_as_array(const JsonbValue *value, const char *what)
+{
+	if (!json_is_array(value))
+		json_wrong_type(value, what, "an array");
+	return value->val.binary.data;
+}
+
+bool
+json_as_bool(const JsonbValue *value, const char *what)
+{
+	if (value->type != jbvBool)
+		json_wrong_type(value, what, "true or false");
+	return value->val.boolean;
+}
+
+double
+json_number(const JsonbValue *value)
+{
+	return DatumGetFloat8(
+		DirectFunctionCall1(numeric_float8_no_overflow, NumericGetDatum(value->val.numeric)));
+}
+
+double
+json_as_real(const JsonbValue *value, const char *what, double min, double max)
+{
+	if (value->type != jbvNumeric)
+		json_wrong_type(value, what, "a number");
+
+	double number = json_number(value);
+
+	if (isinf(number))
+		json_wrong_type(value, what, "a smaller number");
+	check_range(number, min, max, what);
+	return number;
+}
+
+int64
+json_as_integer(const JsonbValue *value, const char *what, double min, double max)
+{
+	double number = json_as_real(value, what, min, max);
+
+	if (number != floor(number))
+		json_wrong_type(value, what, "a whole number");
+	return DatumGetInt64(DirectFunctionCall1(numeric_int8, NumericGetDatum(value->val.numeric)));
+}
+
+text *
+json_as_name(const JsonbValue *value, const char *what)
+{
+	if (value->type != jbvString)
+		json_wrong_type(value, what, "a string");
+	check_name(value->val.string.val, value->val.string.len, what);
+	return cstring_to_text_with_len(value->val.string.val, value->val.string.len);
+}
+
+bool
+json_member(JsonbContainer *object, const char *key, JsonbValue *value)
+{
+	return getKeyJsonValueFromContainer(object, key, (int) strlen(key), value) != NULL &&
+		   value->type != jbvNull;
+}
+
+bool
+json_next(JsonbIterator **iterator, JsonbValue *key, JsonbValue *value)
+{
+	JsonbIteratorToken token;
+
+	while ((token = JsonbIteratorNext(iterator, value, true)) != WJB_DONE)
+	{
+		if (token == WJB_KEY && key != NULL)
+			*key = *value;
+		else if (token == WJB_VALUE || token == WJB_ELEM)
+			return true;
+	}
+	return false;
+}
+
+bool
+json_string_is(const JsonbValue *value, const char *word)
+{
+	return value->type == jbvString && strlen(word) == (size_t) value->val.string.len &&
+		   memcmp(value->val.string.val, word, value->val.string.len) == 0;
+}
+
+void
+json_unknown_key(const JsonbValue *key, const char *what, const char *const *keys, int count)
+{
+	const char *given = key->val.string.val;
+	char *name = pnstrdup(given, pg_mbcliplen(given, key->val.string.len, EXCERPT_BYTES));
+
+	if (count == 0)
+		invalid_input("unknown %s \"%s\"", what, name);
+
+	/* Drivers often show the primary message alone, so the suggestion is part of it. */
+	invalid_input("unknown %s \"%s\"; the nearest is \"%s\"", what, name,
+				  nearest_name(name, keys, count));
+}
+
+void
+json_check_size(size_t bytes, const char *what)
+{
+	if (bytes > MAX_DOCUMENT_BYTES)
+		past_limit("%s has %zu bytes, but the limit is %d", what, bytes, MAX_DOCUMENT_BYTES);
+}
+
+JsonbValue
+json_string(const char *string)
+{
+	return (JsonbValue){.type = jbvString,
+						.val.string = {(int) strlen(string), unconstify(char *, string)}};
+}
+
+JsonbValue
+json_text(const text *string)
+{
+	return (JsonbValue){.type = jbvString,
+						.val.string = {VARSIZE_ANY_EXHDR(string), VARDATA_ANY(string)}};
+}
+
+JsonbValue
+json_real(double number)
+{
+	if (!isfinite(number))
+		return (JsonbValue){.type = jbvNull};
+
+	/* The cast from float8 keeps 15 digits; the shortest exact text reads back the same. */
+	char digits[DOUBLE_SHORTEST_DECIMAL_LEN];
+
+	double_to_shortest_decimal_buf(number, digits);
+	return (JsonbValue){
+		.type = jbvNumeric,
+		.val.numeric = DatumGetNumeric(DirectFunctionCall3(
+			numeric_in, CStringGetDatum(digits), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)))};
+}
+
+JsonbValue
+json_integer(int64 number)
+{
+	return (JsonbValue){.type = jbvNumeric, .val.numeric = int64_to_numeric(number)};
+}
+
+void
+json_push_key(JsonbParseState **state, const char *key)
+{
+	JsonbValue name = json_string(key);
+
+	pushJsonbValue(state, WJB_KEY, &name);
+}
+
+void
+json_push_member(JsonbParseState **state, const char *key, JsonbValue value)
+{
+	json_push_key(state, key);
+	pushJsonbValue(state, WJB_VALUE, &value);
+}
+
+void
+json_push_element(JsonbParseState **state, JsonbValue value)
+{
+	pushJsonbValue(state, WJB_ELEM, &value);
+}
