@@ -10,13 +10,16 @@ SQL_PARTS = $(sort $(wildcard sql/[0-9]*.sql))
 DATA_built = $(EXTENSION)--$(EXTVERSION).sql
 
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
-REGRESS_OPTS = --inputdir=test --load-extension=$(EXTENSION)
+REGRESS_OPTS = --inputdir=test --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
+ISOLATION = $(sort $(basename $(notdir $(wildcard test/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test --outputdir=. --load-extension=$(EXTENSION)
 
 # No contraction into fused multiply-adds: a rating must not depend on the machine.
 PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
 PG_CFLAGS = -std=gnu11 -Wextra -Wno-unused-parameter -Wno-declaration-after-statement \
 	-Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition -MMD -MP
-SHLIB_LINK = -Wl,--version-script=src/pg/exports.map -lnlopt -lm
+CORE_LIBS = -lnlopt -lm
+SHLIB_LINK = -Wl,--version-script=src/pg/exports.map $(CORE_LIBS)
 EXTRA_CLEAN = $(OBJS:.o=.d) build
 
 # Nothing here gains from being inlined by the JIT.
@@ -29,4 +32,12 @@ include $(PGXS)
 $(DATA_built): $(SQL_PARTS) sql
 	cat $(SQL_PARTS) > $@
 
+# Objects made for one server, or with other flags, are not reused for another.
+TOOLCHAIN := $(VERSION) $(CC) $(CFLAGS)
+build/toolchain: FORCE
+	@mkdir -p $(@D); echo '$(TOOLCHAIN)' | cmp -s - $@ || echo '$(TOOLCHAIN)' > $@
+$(OBJS): build/toolchain
+FORCE:
+
 -include $(OBJS:.o=.d)
+include test/programs.mk

@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# What the scripts and benchmarks share: packages, the build, and a throwaway cluster.
+#
+# The extension is installed into a private copy of PostgreSQL under one temporary directory, and
+# the cluster listens only on a socket there. So nothing on the machine is touched, any number can
+# run at once, and the server never has to read the checkout. PG_CONFIG chooses the PostgreSQL.
+
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+work=
+
+say() { printf '%s\n' "$*" >&2; }
+die() { say "${0##*/}: $*"; exit 1; }
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# PostgreSQL refuses to run as root.
+as_server() (
+    cd "$work"
+    if ((EUID == 0)); then
+        exec setpriv --reuid=nobody --regid=nogroup --clear-groups env HOME="$work" "$@"
+    fi
+    exec "$@"
+)
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing missing packages: ${missing[*]}"
+    as_root apt-get -qq update >&2
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# Installs the compiler, the libraries and, unless PG_CONFIG names another, Debian's PostgreSQL
+# with pg_cron and the named extensions.
+need_postgres() {
+    need_packages gcc make libc6-dev libnlopt-dev libblis-serial-dev
+    if [[ -z ${PG_CONFIG:-} ]]; then
+        need_packages postgresql-common
+        local major
+        major=$(/usr/share/postgresql-common/supported-versions 2>/dev/null | tail -n 1)
+        need_packages "postgresql-$major" "postgresql-server-dev-$major" "postgresql-$major-cron" \
+            "${@/#/postgresql-$major-}"
+        PG_CONFIG=/usr/lib/postgresql/$major/bin/pg_config
+    fi
+    export PG_CONFIG
+}
+
+build() { make -C "$root" -s -j"$(nproc)" "$@" >&2; }
+
+has_extension() { [[ -f $("$PG_CONFIG" --sharedir)/extension/$1.control ]]; }
+
+make_work_directory() {
+    [[ -z $work ]] || return 0
+    work=$(mktemp -d /tmp/matchmake.XXXXXX)
+    ((EUID != 0)) || chown nobody: "$work"
+    trap clean_up EXIT
+    trap 'exit 130' INT
+    trap 'exit 143' TERM HUP
+}
+
+clean_up() {
+    [[ ! -f $work/data/postmaster.pid ]] || as_server pg_ctl -D data -s -m immediate stop || true
+    rm -rf "$work"
+}
+
+# Copies PostgreSQL, which finds its files relative to its programs, under the given directory.
+copy_postgres() (
+    umask 022
+    mkdir -p "$1"
+    "$PG_CONFIG" --bindir --pkglibdir --sharedir | cut -c 2- |
+        tar -C / -c --exclude=bitcode --exclude=man --exclude='matchmake[.-]*' -T - | tar -C "$1" -x
+)
+
+# Builds the extension, installs it in a private PostgreSQL, and puts that first on the PATH.
+install_privately() {
+    make_work_directory
+    copy_postgres "$work/install"
+    (umask 022 && build install DESTDIR="$work/install")
+    PATH=$work/install$("$PG_CONFIG" --bindir):$PATH
+    # No connection setting of the caller's may lead to a real server.
+    local name
+    for name in "${!PG@}"; do
+        [[ $name == PG_* ]] || unset "$name"
+    done
+}
+
+# Starts a cluster, with any arguments as lines of postgresql.conf, and points libpq at it.
+# pg_cron lives in the database "postgres".
+start_cluster() {
+    as_server initdb -D data -U postgres -A trust -E UTF8 --locale=C.UTF-8 --no-sync >/dev/null
+    {
+        printf '%s\n' "listen_addresses = ''" "unix_socket_directories = '$work'" \
+            "max_worker_processes = 32"
+        if has_extension pg_cron; then
+            printf '%s\n' "shared_preload_libraries = pg_cron" "cron.host = '$work'"
+        fi
+        printf '%s\n' "$@"
+    } >>"$work/data/postgresql.conf"
+    as_server pg_ctl -D data -l server.log -s -w start || die "$(cat "$work/server.log")"
+    export PGHOST=$work PGUSER=postgres PGDATABASE=postgres PGCLIENTENCODING=UTF8
+}
+
+# psql for scripts: bare values, and a failure at the first error.
+sql() { psql -XAtq -v ON_ERROR_STOP=1 "$@"; }

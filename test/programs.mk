@@ -1,0 +1,35 @@
+# Programs that run src/core without a server:
+#   build/unit/NAME   from test/unit/NAME.c, under ASan and UBSan
+#   build/bench/NAME  from bench/NAME.c, on the very objects that the extension is made of
+
+CORE_SOURCES = $(filter src/core/%,$(SOURCES))
+PROGRAM_LIBS = -L$(pkglibdir) -L$(libdir) -Wl,-rpath,$(libdir) -lpgcommon -lpgport $(CORE_LIBS)
+SANITIZE = -O1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+COMPILE_PROGRAM = $(CC) $(CFLAGS) $(CPPFLAGS) -Itest/lib
+
+build/sanitized/%.o: %.c build/toolchain
+	@mkdir -p $(@D)
+	$(COMPILE_PROGRAM) $(SANITIZE) -c $< -o $@
+
+build/sanitized/core.a: $(patsubst %.c,build/sanitized/%.o,$(CORE_SOURCES) test/lib/test_host.c)
+build/plain/core.a: $(CORE_SOURCES:.c=.o) build/plain/test_host.o
+build/sanitized/core.a build/plain/core.a:
+	rm -f $@ && $(AR) rcs $@ $^
+
+build/plain/test_host.o: test/lib/test_host.c build/toolchain
+	@mkdir -p $(@D)
+	$(COMPILE_PROGRAM) -c $< -o $@
+
+build/unit/%: test/unit/%.c build/sanitized/core.a
+	@mkdir -p $(@D)
+	$(COMPILE_PROGRAM) $(SANITIZE) $< build/sanitized/core.a -lcmocka $(PROGRAM_LIBS) -o $@
+
+build/bench/%: bench/%.c build/plain/core.a
+	@mkdir -p $(@D)
+	$(COMPILE_PROGRAM) -Ibench/lib $< build/plain/core.a $(PROGRAM_LIBS) -o $@
+
+build/bench/cpu_time.so: bench/lib/cpu_time.c build/toolchain
+	@mkdir -p $(@D)
+	$(COMPILE_PROGRAM) -fPIC -shared $< -o $@
+
+-include $(shell find build -name '*.d' 2>/dev/null)
