@@ -41,7 +41,7 @@ SQL
             END { printf "%.3f %.3f", cpu * 1000, wall * 1000 }'
     )
     cpu_ms[$label]=${best% *} wall_ms[$label]=${best#* }
-    printf '%-52s %10.1f ms CPU %10.1f ms wall\n' "$label" "${best% *}" "${best#* }"
+    printf '%-52s %10.1f ms CPU %10.1f ms wall\n' "$label" "${cpu_ms[$label]}" "${wall_ms[$label]}"
 }
 
 # ratio LABEL A B [TARGET]: prints A / B.
