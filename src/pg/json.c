@@ -226,3 +226,29 @@ json_push_element(JsonbParseState **state, JsonbValue value)
 {
 	pushJsonbValue(state, WJB_ELEM, &value);
 }
+
+JsonbContainer **
+json_by_player(JsonbContainer *object, int count, text *const *players, const char *what)
+{
+	JsonbContainer **objects = palloc0(count * sizeof(JsonbContainer *));
+	JsonbIterator *members = JsonbIteratorInit(object);
+	JsonbValue key;
+	JsonbValue value;
+
+	while (json_next(&members, &key, &value))
+	{
+		int i = 0;
+
+		while (i < count &&
+			   !(VARSIZE_ANY_EXHDR(players[i]) == (size_t) key.val.string.len &&
+				 memcmp(VARDATA_ANY(players[i]), key.val.string.val, key.val.string.len) == 0))
+			i++;
+		if (i == count)
+			invalid_input("%s names %s, who is not among the players", what, json_excerpt(&key));
+		if (json_is_object(&value))
+			objects[i] = value.val.binary.data;
+		else if (value.type != jbvNull)
+			json_wrong_type(&value, psprintf("%s of %s", what, json_excerpt(&key)), "an object");
+	}
+	return objects;
+}

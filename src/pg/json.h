@@ -40,6 +40,10 @@ extern bool json_member(JsonbContainer *object, const char *key, JsonbValue *val
 /* Steps through an object's members, or with a NULL key through an array's elements. */
 extern bool json_next(JsonbIterator **iterator, JsonbValue *key, JsonbValue *value);
 
+/* Splits an object that is keyed by player into each one's object, NULL for one left out. */
+extern JsonbContainer **json_by_player(JsonbContainer *object, int count, text *const *players,
+									   const char *what);
+
 /* Whether a string value is this word. */
 extern bool json_string_is(const JsonbValue *value, const char *word);
 

@@ -204,6 +204,17 @@ read_group(JsonbContainer *object, SettingGroup group, const char *path, bool fr
 }
 
 static void
+refuse_key(const JsonbValue *key, const char *path, const char **names, int count)
+{
+	JsonbValue full_key =
+		json_string(psprintf("%s%.*s", path, key->val.string.len, key->val.string.val));
+
+	for (int i = 0; i < count; i++)
+		names[i] = psprintf("%s%s", path, names[i]);
+	json_unknown_key(&full_key, "setting", names, count);
+}
+
+static void
 check_keys(JsonbContainer *object, const SettingGroup *groups, const char *path)
 {
 	int count = 0;
@@ -230,11 +241,7 @@ check_keys(JsonbContainer *object, const SettingGroup *groups, const char *path)
 		while (i < count && !json_string_is(&key, names[i]))
 			i++;
 		if (i == count)
-			json_unknown_key(&key,
-							 *path == '\0'
-								 ? "setting"
-								 : psprintf("key of \"%.*s\",", (int) strlen(path) - 1, path),
-							 names, count);
+			refuse_key(&key, path, names, count);
 	}
 }
 
