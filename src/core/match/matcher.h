@@ -13,6 +13,9 @@
 #include "core/setting.h"
 
 #define NO_REGION (-1)
+#define NO_ROLE (-1)
+#define NO_LABEL (-1)
+#define NO_OPENING (-1)
 
 /* Seconds of waiting that one unit of each metric is worth. */
 typedef struct Weights
@@ -23,22 +26,92 @@ typedef struct Weights
 	double win_rate;
 } Weights;
 
-/* What a designer sets by hand: the shape of a match, its rules and its weights. */
+typedef struct NamedTeam
+{
+	const char *name;
+	int size;
+	Curve min_size;
+} NamedTeam;
+
+typedef enum PartySkill
+{
+	PARTY_MEAN,
+	PARTY_BEST
+} PartySkill;
+
+/*
+ * What a designer sets by hand: the shape of a match, its rules and its weights. Unless a comment
+ * says otherwise, a curve is read at the longest wait in the match.
+ */
 typedef struct MatchSettings
 {
 	int teams;
 	int team_size;
+	SettingList named_teams; /* of NamedTeam; when given, they replace the two above */
+	Curve min_teams;
+	Curve min_team_size;
+	bool uneven_teams; /* short-handed teams may differ by one player */
+
 	Weights weights;
+	int party_skill; /* a PartySkill */
 
 	Curve skill_gap;
 	Curve team_gap;
 	double party_leniency; /* multiplies team_gap when the match holds a party */
-	Curve max_latency;
+	Curve max_latency;	   /* by each ticket's own wait */
 	SettingList equal;
 } MatchSettings;
 
+/* What one ticket asks for, on top of the queue's rules. Each is read at that ticket's wait. */
+typedef struct TicketLimits
+{
+	Curve skill_gap;
+	Curve team_gap;
+	Curve max_latency;
+	Curve no_rematch;
+} TicketLimits;
+
 extern const Setting match_settings[];
 extern const Setting weight_settings[];
+
+/* The teams of a full match, and the players in one of them or in all. */
+extern int match_teams(const MatchSettings *settings);
+extern int match_team_size(const MatchSettings *settings, int team);
+extern int match_size(const MatchSettings *settings);
+
+/* One player's value of one attribute. Labels number the attribute's strings from 0. */
+typedef struct Value
+{
+	union
+	{
+		double number;		 /* when count is VALUE_NUMBER */
+		const int32 *labels; /* otherwise; no two are the same */
+	};
+	int count;
+} Value;
+
+#define VALUE_MISSING 0
+#define VALUE_NUMBER (-1)
+
+/* A recent match of one of a ticket's players. */
+typedef struct Meeting
+{
+	int64 match;
+	int team;
+	double seconds_ago;
+} Meeting;
+
+/* What only some rules read. */
+typedef struct TicketDetails
+{
+	const Value *values; /* for each player, one per attribute of the pool */
+	const TicketLimits *limits;
+
+	const int32 *blocked; /* ascending positions in the pool of tickets with a player it blocks */
+	int blocked_count;
+	int meeting_count;
+	const Meeting *meetings;
+} TicketDetails;
 
 /* One party in the queue. */
 typedef struct Ticket
@@ -59,14 +132,57 @@ typedef struct Ticket
 
 	const Weights *weights; /* its own, or NULL for the queue's */
 	int kind;				/* from 0; tickets of one kind have the same "equal" attributes */
+
+	/* For the policy: hashes that last from pass to pass, or 0 where there is nothing to hash. */
+	uint32 kind_key; /* of its "equal" attributes */
+	uint32 role_key; /* of the roles that it offers */
+
+	/*
+	 * It was left over by the last pass, and neither the settings nor the policy have changed
+	 * since. Only a hint: a new match then needs a ticket that is not so marked.
+	 */
+	bool searched;
+
+	const TicketDetails *details; /* or NULL */
 } Ticket;
+
+/* A player who is still in a running match. */
+typedef struct Seat
+{
+	int team; /* from 0 */
+	int role; /* its position in the setting "roles", or NO_ROLE */
+} Seat;
+
+/* A running match that wants more players. */
+typedef struct Opening
+{
+	int region;
+	int teams;
+	const int *places; /* open, for each team */
+
+	/*
+	 * Those still playing, each as a ticket of one whose wait is how long the places have been
+	 * open. They stand in the pool's array, after the waiting tickets.
+	 */
+	int first_ticket;
+	int count;
+	const Seat *seats;
+
+	const int32 *choices; /* as in Match, or NULL */
+} Opening;
 
 typedef struct Pool
 {
 	const Ticket *tickets; /* oldest first */
-	int count;
+	int count;			   /* of waiting tickets */
 	int region_count;
 	double beta; /* the spread of one player's performance, on the scale of the skills */
+
+	int attribute_count;
+	const char *const *attributes;
+
+	int opening_count;
+	const Opening *openings; /* oldest first */
 } Pool;
 
 /* What a match costs a ticket's mean player, before weights. */
@@ -82,6 +198,7 @@ typedef struct Placement
 	int ticket; /* its position in the pool */
 	int team;	/* from 0 */
 	Metrics metrics;
+	const int8 *roles; /* for each player, as in Seat; NULL in a queue without roles */
 } Placement;
 
 typedef struct Match
@@ -89,6 +206,9 @@ typedef struct Match
 	int region; /* NO_REGION if every ticket can play anywhere */
 	int count;
 	Placement *placements; /* in order of team */
+	int teams;			   /* fewer than match_teams() in a short-handed match */
+	int opening;		   /* the running match that these tickets join, or NO_OPENING */
+	const int32 *choices;  /* the label chosen for each "overlap" rule, or NO_LABEL */
 } Match;
 
 typedef struct MatchList
@@ -107,7 +227,8 @@ struct Policy
 {
 	/*
 	 * The cost per player that a ticket can expect if it goes on waiting. A match forms only when
-	 * its weighted metrics, summed over players, are at most the sum of their prices.
+	 * its weighted metrics, summed over players, are at most the sum of their prices. What no
+	 * match could spare a party, such as the spread of its own skills, is left out.
 	 */
 	double (*price)(const Policy *policy, const Ticket *ticket);
 
@@ -115,6 +236,9 @@ struct Policy
 	double (*position)(const Policy *policy, const Ticket *ticket);
 	bool (*allows_pair)(const Policy *policy, const Ticket *a, double position_a, const Ticket *b,
 						double position_b);
+
+	/* Added to every ticket's weight of predictability. */
+	double surcharge;
 
 	/* The most points of team_balance that a match may have; INFINITY for no limit. */
 	double team_balance_limit;
@@ -125,5 +249,8 @@ struct Policy
 
 extern CoreStatus find_matches(Host *host, const MatchSettings *settings, const Policy *policy,
 							   const Pool *pool, MatchList *result);
+
+/* For a caller that makes many passes in one job. A pass keeps no other memory. */
+extern void release_matches(Host *host, MatchList *list);
 
 #endif

@@ -1,0 +1,92 @@
+/*
+ * entry.c
+ *		What the search needs to know of a ticket, worked out once a pass.
+ */
+#include "core/match/pass.h"
+
+double
+ticket_skill(const MatchSettings *settings, const Ticket *ticket)
+{
+	double sum = ticket->skills[0];
+	double best = sum;
+
+	if (ticket->size == 1)
+		return sum;
+	for (int i = 1; i < ticket->size; i++)
+	{
+		sum += ticket->skills[i];
+		best = Max(best, ticket->skills[i]);
+	}
+	return settings->party_skill == PARTY_BEST ? best : sum / ticket->size;
+}
+
+double
+latency_ceiling(const MatchSettings *settings, const Ticket *ticket)
+{
+	const TicketLimits *limits = limits_of(ticket);
+	double ceiling = curve_at(&settings->max_latency, ticket->wait);
+	double own = limits != NULL ? curve_at(&limits->max_latency, ticket->wait) : INFINITY;
+
+	return Min(ceiling, own);
+}
+
+double
+worst_latency(const Pool *pool, const Ticket *ticket, int region)
+{
+	float worst = 0;
+
+	for (int row = 0; row < ticket->latency_rows; row++)
+		worst = Max(worst, ticket->latency[row * pool->region_count + region]);
+	return worst;
+}
+
+static void
+find_reach(const Pass *pass, const Ticket *ticket, Entry *entry)
+{
+	/* Rounded as the latencies are, so that one equal to the ceiling is within it. */
+	float ceiling = (float) latency_ceiling(pass->settings, ticket);
+
+	ceiling = Min(ceiling, (float) MAX_LATENCY);
+	entry->nearest = INFINITY;
+	for (int region = 0; region < pass->pool->region_count; region++)
+	{
+		if (worst_latency(pass->pool, ticket, region) > ceiling)
+			continue;
+
+		float total = (float) total_latency(pass->pool, ticket, region);
+
+		entry->reach.words[region / 64] |= UINT64CONST(1) << (region % 64);
+		if (total < entry->nearest)
+		{
+			entry->nearest = total;
+			entry->home = (int16) region;
+		}
+	}
+}
+
+void
+make_entry(const Pass *pass, const Ticket *ticket, double skill, Entry *entry)
+{
+	const Policy *policy = pass->policy;
+
+	*entry = (Entry){.skill = skill,
+					 .wait = ticket->wait,
+					 .ticket = ticket,
+					 .size = (int16) ticket->size,
+					 .home = NO_REGION};
+
+	if (ticket->latency_rows > 0)
+		find_reach(pass, ticket, entry);
+	else
+		memset(&entry->reach, 0xff, sizeof(RegionSet));
+
+	if (pass->largest_party > 1)
+		entry->traits = 1U << (Min(ticket->size, SIZE_TRAITS) - 1);
+	if (pass->traits != NULL)
+		entry->traits |= pass->traits[ticket_number(pass, entry)];
+
+	if (policy != NULL && policy->price != NULL)
+		entry->price = (float) (policy->price(policy, ticket) * ticket->size);
+	if (policy != NULL && policy->position != NULL)
+		entry->position = policy->position(policy, ticket);
+}

@@ -1,0 +1,314 @@
+/*
+ * pass.h
+ *		The state of one pass, shared by the files of the matcher.
+ *
+ * matcher.c takes each ticket in turn, oldest first, as the anchor of a search. index.c lists its
+ * neighbours in skill. nearest.c or search.c makes a group of them, judge.c splits that into teams
+ * under the rules, and record.c writes down the best.
+ */
+#ifndef MATCHMAKE_PASS_H
+#define MATCHMAKE_PASS_H
+
+#include "core/bounds.h"
+#include "core/match/cost.h"
+#include "core/match/split.h"
+
+#define MAX_CHECKS 64
+#define MAX_TRAITS 32
+#define SIZE_TRAITS 8 /* the first traits are party sizes; rules hand out the others */
+
+typedef struct RegionSet
+{
+	uint64 words[MAX_REGIONS / 64];
+} RegionSet;
+
+/* A ticket as the search sees it, in one cache line. */
+typedef struct Entry
+{
+	double skill; /* the party's, by the setting party_skill */
+	double wait;
+	const Ticket *ticket;
+	RegionSet reach; /* within its latency ceiling */
+	double position; /* from the policy */
+	float price;	 /* from the policy, for the whole party */
+	float nearest;	 /* the latency to its best region, summed over players */
+	uint32 traits;	 /* what it offers that may be scarce, one bit each */
+	int16 size;
+	int16 home;
+} Entry;
+
+/* The teams that a search is to fill. */
+typedef struct Shape
+{
+	int teams;
+	int seats;
+	int *sizes;
+} Shape;
+
+/* Tickets that would play together, or one team of them. */
+typedef struct Group
+{
+	const Entry **members;
+	int count;
+	int players;
+	int seats; /* the players that it has once it is complete */
+	int team;  /* which team this is, or NO_TEAM for a whole match */
+	const Shape *shape;
+	double wait; /* at which rules are read */
+
+	const Opening *opening; /* the running match that its first members are in, or NULL */
+} Group;
+
+/* A complete group with its teams. */
+typedef struct Lineup
+{
+	Group group;
+	Shape shape;
+	int *team_of;
+	double cost; /* less the prices */
+} Lineup;
+
+/* Entries in two levels of bits, so that a walk skips 4,096 absent ones at a step. */
+typedef struct Lane
+{
+	uint64 *bits;
+	uint64 *summary;
+} Lane;
+
+typedef struct SkillIndex
+{
+	Entry *entries; /* by kind, then skill, then age */
+	int count;
+	int *entry_of;	 /* for each ticket of the pool; -1 if no match could hold it */
+	int *kind_start; /* and one more, for the end of the last kind */
+	int waiting;	 /* entries not yet placed */
+	int players;	 /* in those */
+
+	Lane live;
+	Lane *reach; /* for each region, or NULL when no ticket has latencies */
+	Lane *home;
+	Lane traits[MAX_TRAITS];
+	uint32 traits_in_use;
+} SkillIndex;
+
+/* A rule in force, with what it worked out for this pass. */
+typedef struct Check
+{
+	const struct Rule *rule;
+	const void *state;
+	const char *attribute; /* that it reads, or NULL */
+} Check;
+
+typedef struct CheckList
+{
+	int count;
+	Check *items;
+} CheckList;
+
+typedef struct Pass
+{
+	Host *host;
+	const MatchSettings *settings;
+	const Policy *policy;
+	const Pool *pool;
+	MatchList *result;
+
+	/* Facts about the pool. */
+	int ticket_count; /* those in running matches too */
+	int largest_party;
+	int kinds;
+	bool any_latency;
+	bool any_weights;
+	bool any_details;
+	bool any_limits;
+	bool timed; /* what the rules allow changes as tickets wait */
+	PointsScale points;
+	double surcharge;
+
+	/* The shape of a full match, and the fewest players that any may have. */
+	Shape full;
+	int fewest_seats;
+
+	SkillIndex index;
+
+	CheckList checks;
+	CheckList pair_checks;
+	bool checks_groups;
+	bool checks_teams;
+	bool checks_lineups;
+	bool distinct_teams;
+	uint32 *traits; /* for each ticket, from the rules; or NULL */
+	bool *hopeless; /* likewise: tickets that no match could hold */
+
+	/* The search from one anchor. */
+	const Entry *anchor;
+	const Policy *binding; /* the policy, unless the anchor has run out of patience */
+	Shape shape;
+	double window; /* the widest skill gap */
+	Lineup best;
+	bool found;
+	int64 work; /* in steps of about a nanosecond */
+
+	/* Workspace. */
+	Group draft;
+	Group team;
+	Split split;
+	Party *parties;
+	double *team_means;
+	double *team_points;
+	struct Search *search;
+	struct Recorder *recorder;
+
+	char *spare;
+	size_t spare_bytes;
+	void *blocks;
+} Pass;
+
+/* pass.c. Memory is zeroed and lasts until pass_end(). The first of it comes from the buffer. */
+extern void pass_begin(Pass *pass, void *buffer, size_t bytes);
+extern void pass_end(Pass *pass);
+extern void *pass_allocate(Pass *pass, size_t bytes);
+#define pass_array(pass, type, count) ((type *) pass_allocate(pass, sizeof(type) * (count)))
+
+/* entry.c */
+extern double ticket_skill(const MatchSettings *settings, const Ticket *ticket);
+extern double latency_ceiling(const MatchSettings *settings, const Ticket *ticket);
+extern double worst_latency(const Pool *pool, const Ticket *ticket, int region);
+extern void make_entry(const Pass *pass, const Ticket *ticket, double skill, Entry *entry);
+
+/* shape.c */
+extern int fewest_seats(const MatchSettings *settings, double wait);
+extern bool make_shape(const MatchSettings *settings, double wait, int teams, int seats,
+					   Shape *shape);
+extern bool shape_is_allowed(const MatchSettings *settings, double wait, const Shape *shape);
+extern int fewest_teams(const MatchSettings *settings, double wait);
+
+/* judge.c */
+extern double skill_window(const Pass *pass, double wait);
+extern double team_gap_limit(const Pass *pass, const Group *group);
+extern bool parties_may_fit(const Group *group);
+extern bool may_join(Pass *pass, const Group *group, const Entry *entry);
+extern void measure_teams(Pass *pass, const Shape *shape);
+extern bool offer_group(Pass *pass, Group *group, double cost);
+extern void polish_best(Pass *pass);
+extern int best_region(const Pass *pass, const Group *group);
+
+/* nearest.c and search.c each offer groups that hold the anchor. */
+extern bool take_nearest(Pass *pass);
+extern void search_groups(Pass *pass, int64 effort);
+
+/* record.c */
+extern void record_match(Pass *pass, Lineup *lineup);
+
+/* backfill.c */
+extern CoreStatus fill_openings(Pass *pass);
+
+static inline int
+ticket_number(const Pass *pass, const Entry *entry)
+{
+	return (int) (entry->ticket - pass->pool->tickets);
+}
+
+static inline const Weights *
+weights_of(const Pass *pass, const Entry *entry)
+{
+	if (pass->any_weights && entry->ticket->weights != NULL)
+		return entry->ticket->weights;
+	return &pass->settings->weights;
+}
+
+static inline double
+predictability_weight(const Pass *pass, const Entry *entry)
+{
+	return weights_of(pass, entry)->predictability + pass->surcharge;
+}
+
+static inline const TicketLimits *
+limits_of(const Ticket *ticket)
+{
+	return ticket->details != NULL ? ticket->details->limits : NULL;
+}
+
+static inline bool
+reaches(const RegionSet *set, int region)
+{
+	return set->words[region / 64] >> (region % 64) & 1;
+}
+
+/* Narrows a set to what it shares with another, and says whether anything is left. */
+static inline bool
+share_regions(RegionSet *set, const RegionSet *other)
+{
+	uint64 any = 0;
+
+	for (int i = 0; i < (int) lengthof(set->words); i++)
+		any |= set->words[i] &= other->words[i];
+	return any != 0;
+}
+
+/* The latency to a region, summed over a ticket's players. */
+static inline double
+total_latency(const Pool *pool, const Ticket *ticket, int region)
+{
+	double total = 0;
+
+	if (ticket->latency_rows == 1)
+		return (double) ticket->latency[region] * ticket->size;
+	for (int row = 0; row < ticket->latency_rows; row++)
+		total += ticket->latency[row * pool->region_count + region];
+	return total;
+}
+
+/*
+ * What a ticket adds to a match's cost by itself, less its price. The last term is too small to
+ * matter except between equals, where it prefers the older.
+ */
+static inline double
+own_cost(const Pass *pass, const Entry *entry, int region)
+{
+	double cost = 1e-11 * ticket_number(pass, entry) - entry->price;
+
+	if (entry->home == NO_REGION || region == NO_REGION)
+		return cost;
+
+	float excess = (float) total_latency(pass->pool, entry->ticket, region) - entry->nearest;
+
+	return cost + weights_of(pass, entry)->latency * excess;
+}
+
+/* Points level off at 50, but the nearer of two hopeless opponents is still the better. */
+static inline double
+gap_points(PointsScale scale, double gap)
+{
+	return quick_points(scale, gap) + 1e-9 * fabs(gap) * scale.steps_per_skill;
+}
+
+static inline void
+group_add(Group *group, const Entry *entry)
+{
+	group->members[group->count++] = entry;
+	group->players += entry->size;
+}
+
+static inline void
+group_drop_last(Group *group)
+{
+	group->players -= group->members[--group->count]->size;
+}
+
+/* Empties the workspace's group, and puts the anchor in it. */
+static inline Group *
+start_draft(Pass *pass)
+{
+	Group *draft = &pass->draft;
+
+	*draft = (Group){.members = draft->members,
+					 .seats = pass->shape.seats,
+					 .team = NO_TEAM,
+					 .shape = &pass->shape,
+					 .wait = pass->anchor->wait};
+	group_add(draft, pass->anchor);
+	return draft;
+}
+
+#endif

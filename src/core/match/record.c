@@ -1,0 +1,203 @@
+/*
+ * record.c
+ *		Writes a chosen lineup into the result: its region, its team numbers and its metrics.
+ */
+#include "core/match/index.h"
+#include "core/match/rule.h"
+
+#include "common/pg_prng.h"
+
+typedef struct Recorder
+{
+	Placement *next; /* the first that is unused */
+	double *skills;	 /* of each player of a match */
+	double *points;
+	int *numbers; /* of each team, and then where its placements go */
+	int *sizes;
+} Recorder;
+
+void
+release_matches(Host *host, MatchList *list)
+{
+	if (list->matches != NULL)
+		host->release(host, list->matches);
+	*list = (MatchList){0};
+}
+
+/* The result is one block, with room for every waiting ticket. */
+static Recorder *
+get_recorder(Pass *pass)
+{
+	if (pass->recorder != NULL)
+		return pass->recorder;
+
+	const SkillIndex *index = &pass->index;
+	int openings = pass->pool->opening_count;
+	size_t matches = Min(index->waiting, index->players / pass->fewest_seats + openings);
+	int seats = openings > 0 ? MAX_MATCH_PLAYERS : pass->full.seats;
+	Recorder *recorder = pass->recorder = pass_array(pass, Recorder, 1);
+
+	pass->result->matches = pass->host->allocate(
+		pass->host, sizeof(Match) * matches + sizeof(Placement) * index->waiting);
+	recorder->next = (Placement *) (pass->result->matches + matches);
+	recorder->skills = pass_array(pass, double, seats);
+	recorder->points = pass_array(pass, double, seats);
+	recorder->numbers = pass_array(pass, int, seats + 1);
+	recorder->sizes = pass_array(pass, int, seats);
+	return recorder;
+}
+
+/* Renumbers at random the teams that nothing tells apart, so that no number favours anybody. */
+static void
+shuffle_teams(Pass *pass, Lineup *lineup)
+{
+	const MatchSettings *settings = pass->settings;
+	Shape *shape = &lineup->shape;
+	int *numbers = pass->recorder->numbers;
+	int *sizes = pass->recorder->sizes;
+	pg_prng_state random;
+
+	pg_prng_seed(&random, lineup->group.members[0]->ticket->id);
+	for (int team = 0; team < shape->teams; team++)
+	{
+		int other = team;
+
+		numbers[team] = team;
+		if (settings->named_teams.count == 0)
+			other = (int) pg_prng_uint64_range(&random, 0, team);
+		else
+			for (int earlier = 0, alike = 1; earlier < team; earlier++)
+				if (shape->sizes[earlier] == shape->sizes[team] &&
+					pass->full.sizes[earlier] == pass->full.sizes[team] &&
+					pg_prng_uint64_range(&random, 0, alike++) == 0)
+					other = earlier;
+		numbers[team] = numbers[other];
+		numbers[other] = team;
+	}
+
+	memcpy(sizes, shape->sizes, sizeof(int) * shape->teams);
+	for (int team = 0; team < shape->teams; team++)
+		shape->sizes[numbers[team]] = sizes[team];
+	for (int i = 0; i < lineup->group.count; i++)
+		lineup->team_of[i] = numbers[lineup->team_of[i]];
+}
+
+/* Each player's predictability, and each team's balance, from the players' own skills. */
+static void
+measure_players(Pass *pass, const Lineup *lineup)
+{
+	const Group *group = &lineup->group;
+	double *skills = pass->recorder->skills;
+	double *points = pass->recorder->points;
+	int count = 0;
+
+	memset(pass->team_means, 0, sizeof(double) * lineup->shape.teams);
+	for (int i = 0; i < group->count; i++)
+	{
+		const Entry *member = group->members[i];
+		int team = lineup->team_of[i];
+
+		for (int player = 0; player < member->size; player++, count++)
+		{
+			skills[count] = member->size == 1 ? member->skill : member->ticket->skills[player];
+			pass->team_means[team] += skills[count] / lineup->shape.sizes[team];
+		}
+	}
+	measure_teams(pass, &lineup->shape);
+
+	for (int a = 0; a < count; a++)
+	{
+		double sum = 0;
+
+		for (int b = 0; b < a; b++)
+		{
+			double pair = predictability_points(skills[a] - skills[b], pass->pool->beta);
+
+			sum += pair;
+			points[b] += pair;
+		}
+		points[a] = sum;
+	}
+	pass->work += 3 * (int64) count * count;
+}
+
+/* Milliseconds above each player's own best, as a mean over the party. */
+static double
+excess_latency(const Pool *pool, const Ticket *ticket, int region)
+{
+	double sum = 0;
+
+	if (region == NO_REGION || ticket->latency_rows == 0)
+		return 0;
+	for (int row = 0; row < ticket->latency_rows; row++)
+	{
+		const float *latency = ticket->latency + (size_t) row * pool->region_count;
+		float best = latency[region];
+
+		for (int other = 0; other < pool->region_count; other++)
+			best = Min(best, latency[other]);
+		sum += (double) latency[region] - best;
+	}
+	return sum / ticket->latency_rows;
+}
+
+/* Members before the first are in a running match already. */
+static void
+write_placements(Pass *pass, const Lineup *lineup, int first, Match *match)
+{
+	const Group *group = &lineup->group;
+	const double *points = pass->recorder->points + first;
+	int *starts = pass->recorder->numbers;
+
+	memset(starts, 0, sizeof(int) * (match->teams + 1));
+	for (int i = first; i < group->count; i++)
+		starts[lineup->team_of[i] + 1]++;
+	for (int team = 1; team < match->teams; team++)
+		starts[team] += starts[team - 1];
+
+	for (int i = first; i < group->count; i++)
+	{
+		const Entry *member = group->members[i];
+		int team = lineup->team_of[i];
+		Placement *placement = &match->placements[starts[team]++];
+		double sum = 0;
+
+		for (int player = 0; player < member->size; player++)
+			sum += *points++;
+		placement->ticket = ticket_number(pass, member);
+		placement->team = team;
+		placement->metrics.predictability = sum / (member->size * Max(group->players - 1, 1));
+		placement->metrics.team_balance = pass->team_points[team];
+		placement->metrics.latency = excess_latency(pass->pool, member->ticket, match->region);
+	}
+}
+
+void
+record_match(Pass *pass, Lineup *lineup)
+{
+	Recorder *recorder = get_recorder(pass);
+	const Group *group = &lineup->group;
+	const Opening *opening = group->opening;
+	int first = opening != NULL ? opening->count : 0;
+	Match *match = &pass->result->matches[pass->result->count++];
+
+	*match = (Match){
+		.region = opening != NULL ? opening->region : best_region(pass, group),
+		.count = group->count - first,
+		.placements = recorder->next,
+		.teams = lineup->shape.teams,
+		.opening = opening != NULL ? (int) (opening - pass->pool->openings) : NO_OPENING,
+	};
+	recorder->next += match->count;
+
+	if (opening == NULL && !pass->distinct_teams)
+		shuffle_teams(pass, lineup);
+	measure_players(pass, lineup);
+	write_placements(pass, lineup, first, match);
+
+	for (int i = 0; i < pass->checks.count; i++)
+		if (pass->checks.items[i].rule->record != NULL)
+			pass->checks.items[i].rule->record(pass, pass->checks.items[i].state, lineup, match);
+	for (int i = first; i < group->count; i++)
+		remove_entry(&pass->index, group->members[i]);
+}

@@ -1,0 +1,553 @@
+/*
+ * split.c
+ *		Deals whole parties into teams of given sizes, so that the teams' mean skills are close.
+ *
+ * Two teams are split exactly, by meeting in the middle over the subsets of their parties. More
+ * or larger teams start from a greedy deal, which backtracks where parties or rules get in its
+ * way, and are then improved by splitting two of them at a time exactly.
+ */
+#include "core/match/split.h"
+
+#include <math.h>
+
+#include "common/pg_prng.h"
+
+#include "core/bounds.h"
+
+#define HALF_SUBSETS (1 << (EXACT_SPLIT_PARTIES / 2))
+#define SAMPLE_PER_TEAM 6 /* parties dealt again from a team too large to take whole */
+#define SAMPLE_TRIES 6
+#define ENUMERABLE_PARTIES 12 /* few enough to polish by trying every split */
+#define RULE_WORK 40
+#define ROUNDING 1e-9 /* sums in another order must not break a limit that is met exactly */
+
+/* An assignment of parties to teams, with each team's totals. */
+typedef struct Deal
+{
+	int *team_of;
+	int *players;
+	double *sums;
+} Deal;
+
+typedef struct Dealer
+{
+	Split *split;
+	Deal partial; /* of the backtracking search */
+	Deal trial;	  /* being improved */
+	int *order;
+	double mean;
+	bool pack; /* put parties on the fullest team, and not on the emptiest */
+	bool dealt;
+	bool found;
+	int64 deadline;
+	pg_prng_state random;
+} Dealer;
+
+/* Every subset of a few parties, by bit mask. */
+typedef struct Subsets
+{
+	int count;
+	double sums[HALF_SUBSETS];
+	int players[HALF_SUBSETS];
+} Subsets;
+
+/* Some parties to be shared between two teams. */
+typedef struct Exchange
+{
+	int parties[EXACT_SPLIT_PARTIES];
+	int count;
+	int choices; /* the parties past these go to the second team */
+	int teams[2];
+	int players;   /* that the first team takes */
+	double target; /* the skill it would take to make the means equal */
+	double error;  /* the least distance from that so far */
+} Exchange;
+
+#define ST_SORT sort_for_dealing
+#define ST_ELEMENT_TYPE int
+#define ST_COMPARE_ARG_TYPE const Party
+#define ST_COMPARE(a, b, parties) compare_for_dealing(&(parties)[*(a)], &(parties)[*(b)])
+#define ST_SCOPE static
+#define ST_DEFINE
+
+static inline int
+compare_for_dealing(const Party *a, const Party *b)
+{
+	if (a->size != b->size)
+		return b->size - a->size;
+	if (a->options != b->options)
+		return a->options - b->options;
+	return (a->skill < b->skill) - (a->skill > b->skill);
+}
+
+#include "lib/sort_template.h"
+
+size_t
+split_workspace_size(int parties, int teams)
+{
+	return sizeof(double) * 2 * teams + sizeof(int) * (2 * (size_t) teams + 3 * (size_t) parties);
+}
+
+static bool
+team_is_legal(Split *split, const int *team_of, int team)
+{
+	if (split->allows_team == NULL)
+		return true;
+	split->work += RULE_WORK + split->count;
+	return split->allows_team(split, team_of, team);
+}
+
+static bool
+split_is_legal(Split *split, const int *team_of)
+{
+	if (split->allows_all == NULL)
+		return true;
+	split->work += RULE_WORK + split->count;
+	return split->allows_all(split, team_of);
+}
+
+static void
+list_subsets(const Split *split, const int *parties, int count, Subsets *subsets)
+{
+	subsets->count = 1 << count;
+	subsets->sums[0] = 0;
+	subsets->players[0] = 0;
+	for (int i = 0; i < count; i++)
+	{
+		Party party = split->parties[parties[i]];
+
+		for (int mask = 0; mask < 1 << i; mask++)
+		{
+			subsets->sums[mask + (1 << i)] = subsets->sums[mask] + party.skill;
+			subsets->players[mask + (1 << i)] = subsets->players[mask] + party.size;
+		}
+	}
+}
+
+static void
+apply_exchange(const Exchange *exchange, int mask, int *team_of)
+{
+	for (int i = 0; i < exchange->count; i++)
+		team_of[exchange->parties[i]] = exchange->teams[(~mask >> i) & 1];
+}
+
+static bool
+exchange_is_legal(Split *split, const Exchange *exchange, int mask, int *team_of)
+{
+	if (split->allows_team == NULL && split->allows_all == NULL)
+		return true;
+	apply_exchange(exchange, mask, team_of);
+	return team_is_legal(split, team_of, exchange->teams[0]) &&
+		   team_is_legal(split, team_of, exchange->teams[1]) && split_is_legal(split, team_of);
+}
+
+/*
+ * The mask of the parties that the first team should take, or -1 if no legal choice has less than
+ * the error given. Scribbles on their entries in team_of.
+ */
+static int
+best_exchange(Split *split, Exchange *exchange, int *team_of)
+{
+	int low_bits = exchange->choices / 2;
+	Subsets low;
+	Subsets high;
+	int16 first[MAX_MATCH_PLAYERS + 1]; /* chains the high subsets by their number of players */
+	int16 next[HALF_SUBSETS];
+	double least = exchange->error;
+	int best = -1;
+	int steps = 0;
+
+	list_subsets(split, exchange->parties, low_bits, &low);
+	list_subsets(split, exchange->parties + low_bits, exchange->choices - low_bits, &high);
+	memset(first, -1, sizeof(int16) * (exchange->players + 1));
+	for (int mask = 0; mask < high.count; mask++)
+		if (high.players[mask] <= exchange->players)
+		{
+			next[mask] = first[high.players[mask]];
+			first[high.players[mask]] = (int16) mask;
+		}
+
+	for (int mask = 0; mask < low.count && least > 0; mask++)
+	{
+		int lacking = exchange->players - low.players[mask];
+		double wanted = exchange->target - low.sums[mask];
+
+		for (int rest = lacking < 0 ? -1 : first[lacking]; rest >= 0; rest = next[rest], steps++)
+		{
+			double error = fabs(high.sums[rest] - wanted);
+
+			if (unlikely(error < least) &&
+				exchange_is_legal(split, exchange, mask | rest << low_bits, team_of))
+			{
+				least = error;
+				best = mask | rest << low_bits;
+			}
+		}
+	}
+	split->work += 2 * (steps + low.count + high.count) + split->count;
+	exchange->error = least;
+	return best;
+}
+
+static bool
+split_in_two(Split *split)
+{
+	double per_skill = 1.0 / split->sizes[0] + 1.0 / split->sizes[1];
+	bool mirrored = split->sizes[0] == split->sizes[1] && !split->distinct_teams;
+	Exchange exchange = {.count = split->count,
+						 .choices = split->count - mirrored,
+						 .teams = {0, 1},
+						 .players = split->sizes[0],
+						 .error = (split->max_gap + ROUNDING) / per_skill};
+
+	for (int i = 0; i < split->count; i++)
+	{
+		exchange.parties[i] = i;
+		exchange.target += split->parties[i].skill;
+	}
+	exchange.target = exchange.target * split->sizes[0] / (split->sizes[0] + split->sizes[1]);
+
+	int mask = best_exchange(split, &exchange, split->team_of);
+
+	if (mask < 0)
+		return false;
+	apply_exchange(&exchange, mask, split->team_of);
+	split->gap = exchange.error * per_skill;
+	return true;
+}
+
+/* Adds a team's parties to an exchange: all of them, or a random few. */
+static void
+draw_parties(Dealer *dealer, int team, int wanted, Exchange *exchange)
+{
+	int *drawn = exchange->parties + exchange->count;
+	int seen = 0;
+
+	for (int i = 0; i < dealer->split->count; i++)
+		if (dealer->trial.team_of[i] == team)
+		{
+			int slot = seen < wanted ? seen : (int) pg_prng_uint64_range(&dealer->random, 0, seen);
+
+			if (slot < wanted)
+				drawn[slot] = i;
+			seen++;
+		}
+	exchange->count += Min(seen, wanted);
+	dealer->split->work += dealer->split->count + 4 * seen;
+}
+
+/* Splits two teams again. Their means only move towards each other, so the gap never grows. */
+static bool
+even_out(Dealer *dealer, int a, int b)
+{
+	Split *split = dealer->split;
+	Deal *deal = &dealer->trial;
+	int players = split->sizes[a] + split->sizes[b];
+	bool whole = players <= EXACT_SPLIT_PARTIES;
+	double excess = deal->sums[a] - (deal->sums[a] + deal->sums[b]) * split->sizes[a] / players;
+
+	for (int tries = whole ? 1 : SAMPLE_TRIES; tries > 0; tries--)
+	{
+		Exchange exchange = {.teams = {a, b}, .error = fabs(excess) * (1 - 1e-6) - ROUNDING};
+		double held = 0;
+
+		draw_parties(dealer, a, whole ? players : SAMPLE_PER_TEAM, &exchange);
+
+		int unchanged = (1 << exchange.count) - 1;
+
+		for (int i = 0; i < exchange.count; i++)
+		{
+			held += split->parties[exchange.parties[i]].skill;
+			exchange.players += split->parties[exchange.parties[i]].size;
+		}
+		draw_parties(dealer, b, whole ? players : SAMPLE_PER_TEAM, &exchange);
+		exchange.choices = exchange.count;
+		exchange.target = held - excess;
+
+		int mask = best_exchange(split, &exchange, deal->team_of);
+
+		apply_exchange(&exchange, mask < 0 ? unchanged : mask, deal->team_of);
+		if (mask < 0)
+			continue;
+		for (int i = 0; i < exchange.count; i++)
+			if (mask >> i & 1)
+				held -= split->parties[exchange.parties[i]].skill;
+		deal->sums[a] -= held;
+		deal->sums[b] += held;
+		return true;
+	}
+	return false;
+}
+
+static double
+find_extremes(Split *split, const Deal *deal, int *lowest, int *highest)
+{
+	double low = INFINITY;
+	double high = -INFINITY;
+
+	*lowest = *highest = 0;
+	for (int team = 0; team < split->teams; team++)
+	{
+		double mean = deal->sums[team] / split->sizes[team];
+
+		if (mean < low)
+		{
+			low = mean;
+			*lowest = team;
+		}
+		if (mean > high)
+		{
+			high = mean;
+			*highest = team;
+		}
+	}
+	split->work += 3 * (int64) split->teams;
+	return high - low;
+}
+
+static void
+keep_if_best(Dealer *dealer, const Deal *deal)
+{
+	Split *split = dealer->split;
+	int lowest;
+	int highest;
+	double gap = find_extremes(split, deal, &lowest, &highest);
+
+	if (gap >= split->gap)
+		return;
+	memcpy(split->team_of, deal->team_of, sizeof(int) * split->count);
+	split->gap = gap;
+	if (!dealer->found)
+		dealer->deadline = split->work + split->polish;
+	dealer->found = true;
+}
+
+/* Evens out the highest and the lowest team with others, for as long as that helps. */
+static void
+improve_trial(Dealer *dealer)
+{
+	Split *split = dealer->split;
+	double enough = Min(split->close_enough, split->max_gap);
+	bool improved = split->count > split->teams;
+	int low;
+	int high;
+
+	while (improved && split->work < dealer->deadline &&
+		   find_extremes(split, &dealer->trial, &low, &high) > enough)
+	{
+		improved = even_out(dealer, high, low);
+		for (int team = 0; team < split->teams && !improved; team++)
+			if (team != low && team != high)
+				improved = even_out(dealer, high, team) || even_out(dealer, low, team);
+	}
+	keep_if_best(dealer, &dealer->trial);
+}
+
+static void
+start_trial(Dealer *dealer, const int *team_of)
+{
+	Split *split = dealer->split;
+
+	memcpy(dealer->trial.team_of, team_of, sizeof(int) * split->count);
+	memset(dealer->trial.sums, 0, sizeof(double) * split->teams);
+	for (int i = 0; i < split->count; i++)
+		dealer->trial.sums[team_of[i]] += split->parties[i].skill;
+	split->work += 2 * (int64) split->count;
+}
+
+static bool
+is_done(const Dealer *dealer)
+{
+	const Split *split = dealer->split;
+
+	return split->work >= dealer->deadline || (dealer->found && split->gap <= split->close_enough);
+}
+
+/* Leaves a local optimum by swapping two parties at random, and improves from there. */
+static void
+shake(Dealer *dealer, const int *from)
+{
+	Split *split = dealer->split;
+	int a = (int) pg_prng_uint64_range(&dealer->random, 0, split->count - 1);
+	int b = (int) pg_prng_uint64_range(&dealer->random, 0, split->count - 1);
+	int team_a = from[a];
+	int team_b = from[b];
+	int *team_of = dealer->trial.team_of;
+
+	split->work += RULE_WORK;
+	if (team_a == team_b || split->parties[a].size != split->parties[b].size)
+		return;
+	memcpy(dealer->partial.team_of, from, sizeof(int) * split->count);
+	dealer->partial.team_of[a] = team_b;
+	dealer->partial.team_of[b] = team_a;
+	start_trial(dealer, dealer->partial.team_of);
+	if (team_is_legal(split, team_of, team_a) && team_is_legal(split, team_of, team_b) &&
+		split_is_legal(split, team_of))
+		improve_trial(dealer);
+}
+
+/* Solos go where skill is most wanted. Parties are spread out, or packed if that failed. */
+static int
+preferred_team(Dealer *dealer, const Party *party)
+{
+	const Split *split = dealer->split;
+	const Deal *deal = &dealer->partial;
+	double least = INFINITY;
+	int preferred = 0;
+
+	for (int team = 0; team < split->teams; team++)
+	{
+		int room = split->sizes[team] - deal->players[team];
+		double key = party->size > 1 ? (dealer->pack ? room : -room)
+									 : deal->sums[team] - dealer->mean * deal->players[team];
+
+		if (room >= party->size && key < least)
+		{
+			least = key;
+			preferred = team;
+		}
+	}
+	dealer->split->work += 2 * split->teams + 10;
+	return preferred;
+}
+
+static void
+move_party(Deal *deal, const Party *party, int team, int direction)
+{
+	deal->players[team] += direction * party->size;
+	deal->sums[team] += direction * party->skill;
+}
+
+/* Low and high bracket the means of the teams that are full, and the mean of everyone. */
+static void
+deal_from(Dealer *dealer, int position, double low, double high)
+{
+	Split *split = dealer->split;
+	Deal *deal = &dealer->partial;
+
+	if (position == split->count)
+	{
+		if (!split_is_legal(split, deal->team_of))
+			return;
+		start_trial(dealer, deal->team_of);
+		improve_trial(dealer);
+		dealer->dealt = true;
+		return;
+	}
+
+	int index = dealer->order[position];
+	const Party *party = &split->parties[index];
+	int preferred = preferred_team(dealer, party);
+	int empty_size_tried = 0;
+
+	for (int i = 0; i < split->teams && !is_done(dealer); i++)
+	{
+		int team = (preferred + i) % split->teams;
+		int size = split->sizes[team];
+
+		split->work += 4;
+		if (dealer->dealt && split->count > ENUMERABLE_PARTIES && dealer->found)
+			break;
+		if (deal->players[team] + party->size > size)
+			continue;
+		if (deal->players[team] == 0 && !split->distinct_teams)
+		{
+			if (size == empty_size_tried)
+				continue;
+			empty_size_tried = size;
+		}
+
+		move_party(deal, party, team, 1);
+		deal->team_of[index] = team;
+
+		double mean = deal->players[team] == size ? deal->sums[team] / size : low;
+
+		/* The first deal is finished however uneven, since exchanges will mend it. */
+		if ((!dealer->dealt || Max(high, mean) - Min(low, mean) < split->gap) &&
+			team_is_legal(split, deal->team_of, team))
+			deal_from(dealer, position + 1, Min(low, mean), Max(high, mean));
+		deal->team_of[index] = NO_TEAM;
+		move_party(deal, party, team, -1);
+	}
+}
+
+static void
+start_dealer(Dealer *dealer, Split *split)
+{
+	double *reals = split->workspace;
+	int *ints = (int *) (reals + 2 * (size_t) split->teams);
+	int players = 0;
+
+	memset(split->workspace, 0, split_workspace_size(split->count, split->teams));
+	*dealer = (Dealer){.split = split};
+	dealer->partial = (Deal){.sums = reals, .players = ints, .team_of = ints + split->teams};
+	dealer->trial =
+		(Deal){.sums = reals + split->teams, .team_of = dealer->partial.team_of + split->count};
+	dealer->order = dealer->trial.team_of + split->count;
+	pg_prng_seed(&dealer->random, split->count);
+	for (int i = 0; i < split->count; i++)
+	{
+		dealer->order[i] = i;
+		dealer->partial.team_of[i] = NO_TEAM;
+		dealer->mean += split->parties[i].skill;
+		players += split->parties[i].size;
+	}
+	dealer->mean /= players;
+	sort_for_dealing(dealer->order, split->count, split->parties);
+}
+
+/* With as many parties as teams, and nothing to tell teams apart, there is only one split. */
+static bool
+split_one_each(Split *split)
+{
+	double low = INFINITY;
+	double high = -INFINITY;
+
+	for (int i = 0; i < split->count; i++)
+	{
+		double mean = split->parties[i].skill / split->parties[i].size;
+
+		low = Min(low, mean);
+		high = Max(high, mean);
+		split->team_of[i] = i;
+	}
+	for (int i = 0; i < split->count; i++)
+		if (split->parties[i].size != split->sizes[i] || !team_is_legal(split, split->team_of, i))
+			return false;
+	split->gap = high - low;
+	return split->gap <= split->max_gap + ROUNDING && split_is_legal(split, split->team_of);
+}
+
+bool
+split_teams(Split *split)
+{
+	bool alike = !split->distinct_teams;
+
+	split->work = 0;
+	split->gave_up = false;
+	for (int team = 1; team < split->teams; team++)
+		alike &= split->sizes[team] == split->sizes[0];
+	if (split->count < split->teams)
+		return false;
+	if (split->count == split->teams && alike)
+		return split_one_each(split);
+	if (split->teams == 2 && split->count <= EXACT_SPLIT_PARTIES)
+		return split_in_two(split);
+
+	Dealer dealer;
+
+	start_dealer(&dealer, split);
+	split->gap = split->max_gap + ROUNDING;
+	for (int attempt = 1; attempt <= 2 && !dealer.found; attempt++)
+	{
+		dealer.pack = attempt == 2;
+		dealer.deadline = split->work + split->effort / 2;
+		deal_from(&dealer, 0, dealer.mean, dealer.mean);
+		split->gave_up = !dealer.found && split->work >= dealer.deadline;
+		if (!split->gave_up)
+			break;
+	}
+	while (dealer.found && split->count > ENUMERABLE_PARTIES && !is_done(&dealer))
+		shake(&dealer, split->team_of);
+	return dealer.found;
+}
