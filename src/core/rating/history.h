@@ -20,7 +20,7 @@ extern History *history_create(Host *host);
 /* These copy all that they are given. Players are numbered from 0, with few gaps. */
 extern void history_add_match(History *history, const MatchResult *match);
 
-/* ALL_PLAYERS adjusts those who have appeared so far. */
+/* An adjustment of ALL_PLAYERS only pulls and widens. */
 extern void history_add_adjustment(History *history, int32 player, const Adjustment *adjustment);
 
 extern int64 history_matches(const History *history);

@@ -18,7 +18,8 @@
 /* Times are microseconds, as in a timestamp. This one is the server's -infinity. */
 #define NEVER PG_INT64_MIN
 
-#define MAX_MODES 32	  /* whose skills one player keeps apart; further modes use the base skill */
+#define MODEL_COUNT 5
+#define MAX_MODES 32 /* whose skills one player keeps apart; further modes use the base skill */
 #define MAX_STATISTICS 64 /* in one match, and in one model */
 #define MAX_IMPORTANCE 100.0
 
@@ -47,6 +48,7 @@ typedef struct Model
 
 	/* Glicko-2 */
 	double volatility;
+	double glicko_tau;
 	double period;
 
 	/* Weng-Lin */
@@ -57,12 +59,15 @@ typedef struct Model
 	double experience;
 	double experience_games;
 	SettingList party_offsets; /* of double, from a party of two */
+	double player_offset;
 	double quit_unrelated;
 	double quit_related;
 	double mode_sigma;
 	double mode_drift;
-	SettingList modes;		/* of ModeModel */
+	SettingList modes;		/* of ModeValue: how much the base skill counts */
 	SettingList statistics; /* of StatisticModel */
+	double usual_seconds;
+	double team_noise;
 } Model;
 
 /* What sets a player's skill in one mode apart from their base skill. */
