@@ -173,6 +173,12 @@ make_real_array(const double *values, int count)
 }
 
 ArrayType *
+make_float_array(const float *values, int count)
+{
+	return make_fixed_array(FLOAT4OID, values, count, sizeof(float));
+}
+
+ArrayType *
 make_int_array(const int32 *values, int count)
 {
 	return make_fixed_array(INT4OID, values, count, sizeof(int32));

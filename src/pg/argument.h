@@ -46,6 +46,7 @@ extern text **array_names(Datum array, const char *what, int *count);
 extern void check_same_length(const char *what, int count, const char *other, int other_count);
 
 extern ArrayType *make_real_array(const double *values, int count);
+extern ArrayType *make_float_array(const float *values, int count);
 extern ArrayType *make_int_array(const int32 *values, int count);
 extern ArrayType *make_bigint_array(const int64 *values, int count);
 extern ArrayType *make_text_array(text *const *values, int count);

@@ -16,6 +16,7 @@
 #include "postgres.h"
 
 #include "executor/tuptable.h"
+#include "utils/datum.h"
 
 typedef struct Store Store;
 typedef struct StoreScan StoreScan;
@@ -128,6 +129,23 @@ row_set_pointer(Row *row, int column, const void *value)
 {
 	row->tts_values[column] = PointerGetDatum(value);
 	row->tts_isnull[column] = value == NULL;
+}
+
+/* Whether two rows of one table hold the very same values, from a column to the last. */
+static inline bool
+rows_equal(const Row *a, const Row *b, int from)
+{
+	for (int i = from; i < a->tts_tupleDescriptor->natts; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(a->tts_tupleDescriptor, i);
+
+		if (row_is_null(a, i) != row_is_null(b, i))
+			return false;
+		if (!row_is_null(a, i) &&
+			!datum_image_eq(row_get(a, i), row_get(b, i), column->attbyval, column->attlen))
+			return false;
+	}
+	return true;
 }
 
 #endif
