@@ -9,6 +9,7 @@
 
 #include "fmgr.h"
 #include "datatype/timestamp.h"
+#include "storage/lockdefs.h"
 #include "utils/jsonb.h"
 
 typedef struct Ladder Ladder;
@@ -38,6 +39,21 @@ extern void ladder_standings(const Ladder *ladder, int count, text *const *playe
 extern void ladder_forecast(const Ladder *ladder, int count, const double *skill,
 							const double *sigma, const int32 *team, int teams, double *chances);
 
+/*
+ * Locks a ladder to the end of the transaction, and returns it as it then stands. A shared lock
+ * keeps it from being altered, rebuilt or dropped.
+ */
+extern const Ladder *ladder_lock(const Ladder *ladder, LOCKMODE mode);
+
+/*
+ * Housekeeping that makes leaderboards faster to read, and spares results from doing it. Worth
+ * calling about once a second. It never waits, and writes nothing if no rating has changed.
+ */
+extern void fold_leaderboards(void);
+
+/* A played_at that stands for the moment of rating, so that the result cannot be late. */
+#define PLAYED_NOW DT_NOBEGIN
+
 /* A result as a caller reports it, not yet checked. */
 typedef struct Report
 {
@@ -55,6 +71,15 @@ typedef struct Report
 	const int32 *ranks;
 	Jsonb *stats;	/* may be NULL */
 	Jsonb *details; /* may be NULL */
+
+	bool repeated; /* set by rate_reports(): the match had this result already */
 } Report;
+
+/*
+ * Rates results, on any ladders, in the order given, and returns them from a set-returning
+ * function as rows of matchmake.rating_change. A result that is stored already gives the same rows
+ * again; a different one for the same match is an error.
+ */
+extern void rate_reports(FunctionCallInfo fcinfo, int count, Report *reports);
 
 #endif

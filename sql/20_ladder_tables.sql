@@ -1,0 +1,140 @@
+-- Storage of ladders. The C code numbers each table's columns with an enum in this order.
+
+CREATE SEQUENCE matchmake_internal.ladder_id_seq AS integer;
+
+-- Numbers results and adjustments in the order in which they were rated.
+CREATE SEQUENCE matchmake_internal.turn_seq;
+
+CREATE TABLE matchmake_internal.ladder (
+    ladder_id integer PRIMARY KEY,
+    name text COLLATE "C" NOT NULL UNIQUE,
+    settings jsonb NOT NULL, -- as given, without defaults
+    created_at timestamptz NOT NULL
+);
+
+-- No index covers a column that a result changes, and pages keep room, so updates stay HOT.
+CREATE TABLE matchmake_internal.rating (
+    ladder_id integer NOT NULL,
+    games integer NOT NULL,
+    mu float8 NOT NULL,
+    sigma float8 NOT NULL,
+    shown float8 NOT NULL, -- the conservative rating
+    progress bigint NOT NULL,
+    last_played_at timestamptz,
+    skill float8, -- a novice's estimate; null when it is mu
+    season_games integer NOT NULL,
+    player text COLLATE "C" NOT NULL,
+    state float8[], -- what else the model keeps, after a version
+    PRIMARY KEY (ladder_id, player)
+) WITH (fillfactor = 80);
+
+-- One row for each rated match: all that a rebuild needs, and what rating it gave. An array has
+-- an element for each player, in the order of "players", unless it says otherwise. An optional
+-- array is null when it would hold only defaults.
+CREATE TABLE matchmake_internal.result (
+    match_id bigint PRIMARY KEY,
+    turn bigint NOT NULL,
+    played_at timestamptz NOT NULL,
+    ladder_id integer NOT NULL,
+    voided boolean NOT NULL,
+    external_id text COLLATE "C",
+    mode text COLLATE "C",
+    seconds float8,
+    importance float8,
+    margin float8,
+    players text[] COLLATE "C" NOT NULL,
+    team integer[] NOT NULL,
+    ranks integer[] NOT NULL, -- for each team
+    participation float8[],
+    party integer[], -- 0 for none
+    home integer[], -- the positions of those who played at home
+    quit integer[], -- the positions of those who quit
+    characters text[] COLLATE "C", -- empty for none
+    statistic_names text[] COLLATE "C",
+    statistics real[], -- for each player, a value for each name; NaN where one is missing
+    snapshot_positions integer[], -- for each snapshot before the final state, whose it is
+    snapshot_seconds real[],
+    snapshot_statistics real[],
+    forecast float8[] NOT NULL, -- for each team
+    mu_before float8[] NOT NULL,
+    sigma_before float8[] NOT NULL,
+    mu_after float8[] NOT NULL,
+    sigma_after float8[] NOT NULL
+) WITH (toast_tuple_target = 8160);
+
+CREATE UNIQUE INDEX result_external_id ON matchmake_internal.result (ladder_id, external_id)
+WHERE external_id IS NOT NULL;
+CREATE INDEX result_order ON matchmake_internal.result (ladder_id, played_at, turn);
+
+-- Finds a player's results.
+CREATE TABLE matchmake_internal.appearance (
+    match_id bigint NOT NULL,
+    player text COLLATE "C" NOT NULL,
+    PRIMARY KEY (player, match_id)
+);
+
+-- Changes made by hand. A replay applies each after the results that were rated before it.
+CREATE TABLE matchmake_internal.adjustment (
+    ladder_id integer NOT NULL,
+    after timestamptz NOT NULL, -- with turn, its place among the results
+    turn bigint NOT NULL,
+    made_at timestamptz NOT NULL,
+    player text COLLATE "C", -- null for everybody
+    mu float8,
+    sigma float8,
+    pull float8 NOT NULL,
+    added_sigma float8 NOT NULL,
+    ends_season integer,
+    PRIMARY KEY (ladder_id, after, turn)
+);
+
+CREATE INDEX adjustment_of_all ON matchmake_internal.adjustment (ladder_id, turn DESC)
+WHERE player IS NULL;
+
+CREATE TABLE matchmake_internal.season_rating (
+    ladder_id integer NOT NULL,
+    season integer NOT NULL,
+    mu float8 NOT NULL,
+    sigma float8 NOT NULL,
+    rating float8,
+    rank bigint,
+    progress bigint NOT NULL,
+    games integer NOT NULL,
+    player text COLLATE "C" NOT NULL,
+    tier text COLLATE "C",
+    PRIMARY KEY (ladder_id, player, season)
+);
+
+CREATE INDEX season_rating_rank ON matchmake_internal.season_rating (ladder_id, season, rank);
+
+CREATE TABLE matchmake_internal.division_member (
+    ladder_id integer NOT NULL,
+    division integer NOT NULL,
+    tier text COLLATE "C" NOT NULL,
+    player text COLLATE "C" NOT NULL,
+    PRIMARY KEY (ladder_id, player)
+);
+
+CREATE INDEX division_member_division
+ON matchmake_internal.division_member (ladder_id, tier, division DESC);
+
+-- The leaderboard; src/pg/ladder/listing.h explains these three.
+CREATE TABLE matchmake_internal.listing (
+    ladder_id integer NOT NULL,
+    key bytea NOT NULL,
+    PRIMARY KEY (ladder_id, key)
+);
+
+CREATE TABLE matchmake_internal.listing_block (
+    ladder_id integer NOT NULL,
+    players integer NOT NULL,
+    first_key bytea NOT NULL,
+    PRIMARY KEY (ladder_id, first_key)
+) WITH (fillfactor = 50);
+
+CREATE TABLE matchmake_internal.listing_change (
+    ladder_id integer NOT NULL,
+    changes bytea NOT NULL
+) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0);
+
+CREATE INDEX listing_change_ladder ON matchmake_internal.listing_change (ladder_id);

@@ -1,0 +1,44 @@
+CREATE FUNCTION matchmake.rebuild_ladder(ladder text) RETURNS bigint
+AS 'MODULE_PATHNAME', 'matchmake_rebuild_ladder' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION matchmake.rebuild_ladder IS 'replays a ladder''s history under its present settings; returns how many matches it rated';
+
+CREATE FUNCTION matchmake.void_match(match_id bigint) RETURNS boolean
+AS 'MODULE_PATHNAME', 'matchmake_void_match' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION matchmake.void_match(bigint) IS 'strikes a result from the history and repairs the ratings; false if it was void already';
+
+CREATE FUNCTION matchmake.void_match(ladder text, external_id text) RETURNS boolean
+AS 'MODULE_PATHNAME', 'matchmake_void_match' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION matchmake.void_match(text, text) IS 'voids a match that is named by its external id';
+
+CREATE FUNCTION matchmake.void_players(ladder text, players text[], since timestamptz DEFAULT NULL)
+RETURNS bigint
+AS 'MODULE_PATHNAME', 'matchmake_void_players' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION matchmake.void_players IS 'voids every match of these players and repairs the ratings; returns how many matches';
+
+CREATE FUNCTION matchmake.correct_result(
+    match_id bigint,
+    ranks integer[],
+    stats jsonb DEFAULT NULL,
+    details jsonb DEFAULT NULL
+) RETURNS void
+AS 'MODULE_PATHNAME', 'matchmake_correct_result' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION matchmake.correct_result(bigint, integer[], jsonb, jsonb) IS 'replaces a result, void or not, and repairs the ratings';
+
+CREATE FUNCTION matchmake.correct_result(
+    ladder text,
+    external_id text,
+    ranks integer[],
+    stats jsonb DEFAULT NULL,
+    details jsonb DEFAULT NULL
+) RETURNS void
+AS 'MODULE_PATHNAME', 'matchmake_correct_result' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION matchmake.correct_result(text, text, integer[], jsonb, jsonb) IS 'corrects a match that is named by its external id';
+
+CREATE FUNCTION matchmake.set_rating(ladder text, player text, mu float8, sigma float8 DEFAULT NULL)
+RETURNS void
+AS 'MODULE_PATHNAME', 'matchmake_set_rating' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION matchmake.set_rating IS 'gives a player a starting rating, or replaces the one they have';
+
+CREATE FUNCTION matchmake.raise_uncertainty(ladder text, sigma float8) RETURNS bigint
+AS 'MODULE_PATHNAME', 'matchmake_raise_uncertainty' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION matchmake.raise_uncertainty IS 'widens every player''s uncertainty, as after a balance patch; returns how many players';

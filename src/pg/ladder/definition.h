@@ -1,0 +1,47 @@
+/*
+ * definition.h
+ *		A ladder's settings, for the code that rates, ranks and fits.
+ */
+#ifndef MATCHMAKE_DEFINITION_H
+#define MATCHMAKE_DEFINITION_H
+
+#include "pg/ladder/ladder.h"
+
+#include "core/rating/model.h"
+
+typedef struct Tier
+{
+	const char *name;
+	double from;
+} Tier;
+
+struct Ladder
+{
+	int32 id;
+	char name[MAX_NAME_BYTES + 1];
+	Jsonb *settings; /* as given, without defaults */
+
+	Model model;
+	bool leaderboard;
+	SettingList tiers; /* of Tier, from the lowest */
+	int division_size;
+	int progress_per_match;
+	int progress_per_win;
+};
+
+/* The ladder that an argument names. */
+extern const Ladder *ladder_arg(FunctionCallInfo fcinfo, int position);
+
+/* Applies a merge patch to the settings. No rating changes unless the model does. */
+extern const Ladder *ladder_alter(const Ladder *ladder, Jsonb *patch);
+
+/* The position in tiers of the one that holds a rating, or -1 if there are none. */
+extern int ladder_tier(const Ladder *ladder, double rating);
+
+/* NULL if there are no tiers. */
+extern text *ladder_tier_name(const Ladder *ladder, double rating);
+
+/* Deletes the ladder's rows from a table, by an index that starts with ladder_id. */
+extern void ladder_delete_rows(const Ladder *ladder, const char *table, const char *index);
+
+#endif

@@ -1,0 +1,364 @@
+/*
+ * ladder.c
+ *		Creating, finding, altering and dropping ladders.
+ */
+#include "pg/ladder/definition.h"
+
+#include "executor/spi.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "pg/argument.h"
+#include "pg/backend.h"
+#include "pg/json.h"
+#include "pg/ladder/listing.h"
+#include "pg/ladder/replay.h"
+#include "pg/ladder/roster.h"
+#include "pg/rating/model_settings.h"
+#include "pg/store.h"
+
+enum
+{
+	LADDER_ID,
+	LADDER_NAME,
+	LADDER_SETTINGS,
+	LADDER_CREATED_AT,
+	LADDER_COLUMNS
+};
+
+static const Setting tier_settings[] = {
+	{"name", SETTING_TEXT, offsetof(Tier, name), "What players see.", .required = true},
+	{"from", SETTING_REAL, offsetof(Tier, from),
+	 "The least rating in the tier. The first tier needs none, as it takes all below the second.",
+	 .min = -MAX_SKILL, .max = MAX_SKILL, .fallback = NAN},
+	{0}};
+
+static const Setting ladder_settings[] = {
+	{"leaderboard", SETTING_BOOL, offsetof(Ladder, leaderboard), "Whether to keep a leaderboard.",
+	 .fallback = true},
+	{"tiers", SETTING_LIST, offsetof(Ladder, tiers), "Named bands of the rating, from the lowest.",
+	 .members = tier_settings, .item_size = sizeof(Tier)},
+	{"division_size", SETTING_INT, offsetof(Ladder, division_size),
+	 "Players in one division of a tier; 0 for no divisions.", .min = 0, .max = 1000,
+	 .fallback = 100},
+	{"progress_per_match", SETTING_INT, offsetof(Ladder, progress_per_match),
+	 "Progress for finishing a match.", .min = 0, .max = 1e6, .fallback = 10},
+	{"progress_per_win", SETTING_INT, offsetof(Ladder, progress_per_win),
+	 "Further progress for beating every other team; beating some earns a share.", .min = 0,
+	 .max = 1e6, .fallback = 20},
+	{0}};
+
+/* The tables whose rows go with their ladder, apart from its results and its leaderboard. */
+static const struct
+{
+	const char *table;
+	const char *index;
+} owned_tables[] = {
+	{"rating", "rating_pkey"},
+	{"adjustment", "adjustment_pkey"},
+	{"season_rating", "season_rating_pkey"},
+	{"division_member", "division_member_pkey"},
+	{"ladder", "ladder_pkey"},
+};
+
+static void
+check_tiers(const Ladder *ladder)
+{
+	const Tier *tiers = ladder->tiers.items;
+
+	for (int i = 1; i < ladder->tiers.count; i++)
+	{
+		if (isnan(tiers[i].from))
+			invalid_input("tier \"%s\" needs a \"from\"", tiers[i].name);
+		if (tiers[i].from <= tiers[i - 1].from)
+			invalid_input("tier \"%s\" must start above tier \"%s\"", tiers[i].name,
+						  tiers[i - 1].name);
+		for (int j = 0; j < i; j++)
+			if (strcmp(tiers[i].name, tiers[j].name) == 0)
+				invalid_input("tier \"%s\" is listed twice", tiers[i].name);
+	}
+}
+
+static void *
+parse_ladder(Jsonb *document)
+{
+	Ladder *ladder = palloc0(sizeof(Ladder));
+
+	model_read(document, &ladder->model, (SettingGroup[]){{ladder_settings, ladder}, {0}});
+	check_tiers(ladder);
+	ladder->settings = document;
+	return ladder;
+}
+
+static Ladder *
+cached_ladder(int32 id, Jsonb *settings)
+{
+	static HTAB *cache;
+
+	return settings_cached(&cache, id, settings, parse_ladder);
+}
+
+static const Ladder *
+find_ladder(StoreKey key)
+{
+	Store *store = store_open("ladder", STORE_READ);
+	Row *row = store_find(store, key);
+	Ladder *ladder = NULL;
+
+	if (row != NULL)
+	{
+		int32 id = DatumGetInt32(row_get(row, LADDER_ID));
+
+		ladder = cached_ladder(id, DatumGetJsonbP(row_get(row, LADDER_SETTINGS)));
+		ladder->id = id;
+		text_to_cstring_buffer(DatumGetTextPP(row_get(row, LADDER_NAME)), ladder->name,
+							   sizeof(ladder->name));
+	}
+	store_close(store);
+	return ladder;
+}
+
+static void
+report_missing(const char *name)
+{
+	ereport(ERROR,
+			(errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("ladder \"%s\" does not exist", name)));
+}
+
+const Ladder *
+ladder_by_name(text *name, bool missing_ok)
+{
+	const Ladder *ladder = find_ladder(STORE_KEY("ladder_name_key", PointerGetDatum(name)));
+
+	if (ladder == NULL && !missing_ok)
+		report_missing(text_to_cstring(name));
+	return ladder;
+}
+
+const Ladder *
+ladder_by_id(int32 id)
+{
+	const Ladder *ladder = find_ladder(STORE_KEY("ladder_pkey", Int32GetDatum(id)));
+
+	if (ladder == NULL)
+		ereport(ERROR,
+				(errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("ladder %d has been dropped", id)));
+	return ladder;
+}
+
+const Ladder *
+ladder_arg(FunctionCallInfo fcinfo, int position)
+{
+	return ladder_by_name(name_arg(fcinfo, position, "ladder"), false);
+}
+
+const Ladder *
+ladder_lock(const Ladder *ladder, LOCKMODE mode)
+{
+	lock_object(LOCK_LADDER, ladder->id, mode);
+
+	const Ladder *locked = find_ladder(STORE_KEY("ladder_pkey", Int32GetDatum(ladder->id)));
+
+	if (locked == NULL)
+		report_missing(ladder->name);
+	return locked;
+}
+
+int32
+ladder_id(const Ladder *ladder)
+{
+	return ladder->id;
+}
+
+double
+ladder_beta(const Ladder *ladder)
+{
+	return model_beta(&ladder->model);
+}
+
+void
+ladder_forecast(const Ladder *ladder, int count, const double *skill, const double *sigma,
+				const int32 *team, int teams, double *chances)
+{
+	model_forecast(&ladder->model, count, skill, sigma, team, teams, chances);
+}
+
+int
+ladder_tier(const Ladder *ladder, double rating)
+{
+	const Tier *tiers = ladder->tiers.items;
+	int tier = ladder->tiers.count - 1;
+
+	while (tier > 0 && rating < tiers[tier].from)
+		tier--;
+	return tier;
+}
+
+text *
+ladder_tier_name(const Ladder *ladder, double rating)
+{
+	int tier = ladder_tier(ladder, rating);
+
+	return tier < 0 ? NULL : cstring_to_text(((const Tier *) ladder->tiers.items)[tier].name);
+}
+
+static Jsonb *
+empty_object(void)
+{
+	return settings_write((SettingGroup[]){{0}});
+}
+
+const Ladder *
+ladder_create(text *name, Jsonb *settings)
+{
+	/* As a patch, so that nulls are left out. */
+	settings = settings == NULL ? empty_object() : settings_patch(empty_object(), settings);
+	parse_ladder(settings);
+
+	Store *store = store_open("ladder", STORE_WRITE);
+	Row *row = store_new_row(store);
+
+	row_set(row, LADDER_ID, Int32GetDatum((int32) store_next_id("ladder_id_seq")));
+	row_set_pointer(row, LADDER_NAME, name);
+	row_set_pointer(row, LADDER_SETTINGS, settings);
+	row_set(row, LADDER_CREATED_AT, TimestampTzGetDatum(clock_now()));
+	if (!store_insert_if_absent(store, row))
+		ereport(ERROR, (errcode(ERRCODE_DUPLICATE_OBJECT),
+						errmsg("ladder \"%s\" already exists", text_to_cstring(name))));
+	store_close(store);
+	return ladder_by_name(name, false);
+}
+
+/* One model's parameters mean nothing to another, so only the ladder's own settings carry over. */
+static Jsonb *
+without_parameters(Jsonb *settings)
+{
+	JsonbParseState *state = NULL;
+	JsonbValue value;
+
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	for (const Setting *setting = ladder_settings; setting->name != NULL; setting++)
+		if (json_member(&settings->root, setting->name, &value))
+			json_push_member(&state, setting->name, value);
+	if (json_member(&settings->root, "placement_matches", &value))
+		json_push_member(&state, "placement_matches", value);
+	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
+}
+
+static Jsonb *
+patched_settings(const Ladder *ladder, Jsonb *patch)
+{
+	Jsonb *settings = settings_patch(ladder->settings, patch);
+	Model chosen;
+
+	settings_peek(settings, model_choice_setting, &chosen);
+	if (chosen.kind != ladder->model.kind)
+		settings = settings_patch(without_parameters(ladder->settings), patch);
+	parse_ladder(settings);
+	return settings;
+}
+
+const Ladder *
+ladder_alter(const Ladder *ladder, Jsonb *patch)
+{
+	const Ladder *old = ladder_lock(ladder, ExclusiveLock);
+	Jsonb *settings = patched_settings(old, patch);
+	Store *store = store_open("ladder", STORE_WRITE);
+	Row *stored = store_find_for_update(store, STORE_KEY("ladder_pkey", Int32GetDatum(old->id)));
+	Row *row = store_copy_row(store, stored, LADDER_COLUMNS);
+
+	row_set_pointer(row, LADDER_SETTINGS, settings);
+	store_update(store, &stored->tts_tid, row);
+	store_close(store);
+
+	const Ladder *altered = ladder_by_id(old->id);
+
+	roster_relist(old, altered);
+	if (altered->model.kind != old->model.kind)
+		rebuild_ladder(altered);
+	return altered;
+}
+
+void
+ladder_delete_rows(const Ladder *ladder, const char *table, const char *index)
+{
+	Store *store = store_open(table, STORE_WRITE);
+	StoreScan *scan = store_scan(store, STORE_KEY(index, Int32GetDatum(ladder->id)));
+
+	for (Row *row; (row = store_next(scan)) != NULL;)
+		store_delete(store, &row->tts_tid);
+	store_end_scan(scan);
+	store_close(store);
+}
+
+static void
+refuse_if_queued_on(const Ladder *ladder)
+{
+	Store *store = store_open("queue", STORE_READ);
+	StoreScan *scan = store_scan(store, STORE_ALL(NULL));
+
+	for (Row *row; (row = store_next(scan)) != NULL;)
+	{
+		TupleDesc layout = row->tts_tupleDescriptor;
+
+		if (DatumGetInt32(row_get(row, SPI_fnumber(layout, "ladder_id") - 1)) == ladder->id)
+			ereport(ERROR,
+					(errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+					 errmsg("cannot drop ladder \"%s\" because queue \"%s\" uses it", ladder->name,
+							TextDatumGetCString(row_get(row, SPI_fnumber(layout, "name") - 1)))));
+	}
+	store_end_scan(scan);
+	store_close(store);
+}
+
+PG_FUNCTION_INFO_V1(matchmake_create_ladder);
+Datum
+matchmake_create_ladder(PG_FUNCTION_ARGS)
+{
+	ladder_create(name_arg(fcinfo, 0, "name"), optional_jsonb_arg(fcinfo, 1));
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(matchmake_alter_ladder);
+Datum
+matchmake_alter_ladder(PG_FUNCTION_ARGS)
+{
+	ladder_alter(ladder_arg(fcinfo, 0), DatumGetJsonbP(required_arg(fcinfo, 1, "settings")));
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(matchmake_drop_ladder);
+Datum
+matchmake_drop_ladder(PG_FUNCTION_ARGS)
+{
+	const Ladder *ladder = ladder_lock(ladder_arg(fcinfo, 0), ExclusiveLock);
+
+	refuse_if_queued_on(ladder);
+	results_delete(ladder);
+	listing_clear(ladder);
+	for (size_t i = 0; i < lengthof(owned_tables); i++)
+		ladder_delete_rows(ladder, owned_tables[i].table, owned_tables[i].index);
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(matchmake_ladder_settings);
+Datum
+matchmake_ladder_settings(PG_FUNCTION_ARGS)
+{
+	Ladder *ladder = cached_ladder(PG_GETARG_INT32(0), PG_GETARG_JSONB_P(1));
+
+	PG_RETURN_JSONB_P(
+		model_write(&ladder->model, (SettingGroup[]){{ladder_settings, ladder}, {0}}));
+}
+
+PG_FUNCTION_INFO_V1(matchmake_ladder_tier);
+Datum
+matchmake_ladder_tier(PG_FUNCTION_ARGS)
+{
+	const Ladder *ladder = cached_ladder(PG_GETARG_INT32(0), PG_GETARG_JSONB_P(1));
+	text *tier = ladder_tier_name(ladder, PG_GETARG_FLOAT8(2));
+
+	if (tier == NULL)
+		PG_RETURN_NULL();
+	PG_RETURN_TEXT_P(tier);
+}

@@ -1,0 +1,218 @@
+/*
+ * rate.c
+ *		Rates live results, one or a batch at a time.
+ *
+ * Locks are taken in one order everywhere: by ladder, then by player. A result gets its turn, and
+ * by default its time, only once its players are locked, so the stored order of the history is
+ * the order in which each player's rating changed.
+ */
+#include "pg/ladder/result.h"
+
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/timestamp.h"
+
+#include "pg/argument.h"
+#include "pg/backend.h"
+
+typedef struct Entry
+{
+	Report *report;
+	LadderResult *result;
+	struct Entry *original; /* an earlier entry of the batch for the same match */
+} Entry;
+
+static int
+compare_by_ladder(const void *a, const void *b)
+{
+	const Entry *x = *(Entry *const *) a;
+	const Entry *y = *(Entry *const *) b;
+
+	if (x->report->ladder->id != y->report->ladder->id)
+		return x->report->ladder->id < y->report->ladder->id ? -1 : 1;
+	return (x > y) - (x < y);
+}
+
+static int
+compare_by_match(const void *a, const void *b)
+{
+	const Entry *x = *(Entry *const *) a;
+	const Entry *y = *(Entry *const *) b;
+
+	if (x->report->match_id != y->report->match_id)
+		return x->report->match_id < y->report->match_id ? -1 : 1;
+	return (x > y) - (x < y);
+}
+
+static void
+find_originals(Entry **entries, int count)
+{
+	qsort(entries, count, sizeof(Entry *), compare_by_match);
+	for (int i = 1; i < count; i++)
+		if (entries[i]->report->match_id != 0 &&
+			entries[i]->report->match_id == entries[i - 1]->report->match_id)
+			entries[i]->original = entries[i - 1];
+}
+
+/* The result that the match has already, or NULL. */
+static LadderResult *
+earlier_result(Store *results, const Ladder *ladder, const Entry *entry)
+{
+	const LadderResult *result = entry->result;
+	Row *row = NULL;
+
+	if (entry->original != NULL)
+		return entry->original->result;
+	if (result->match_id != 0)
+		row = store_find(results, STORE_KEY("result_pkey", Int64GetDatum(result->match_id)));
+	else if (result->external_id != NULL)
+		row = store_find(results, STORE_KEY("result_external_id", Int32GetDatum(ladder->id),
+											PointerGetDatum(result->external_id)));
+	if (row == NULL)
+		return NULL;
+
+	/* The result must outlive the next fetch. */
+	Row *copy =
+		MakeSingleTupleTableSlot(CreateTupleDescCopy(row->tts_tupleDescriptor), &TTSOpsVirtual);
+
+	ExecCopySlot(copy, row);
+
+	LadderResult *stored = result_read(copy);
+
+	result_read_ratings(stored, copy);
+	return stored;
+}
+
+static void
+store_result(Store *results, const Ladder *ladder, const LadderResult *result)
+{
+	Row *row = store_new_row(results);
+
+	result_write(result, ladder, row);
+	result_write_ratings(result, row);
+
+	/* A rival with the same players is behind their locks. This finds one with other players. */
+	if (result->external_id == NULL)
+		store_append(results, row);
+	else if (!store_insert_if_absent(results, row))
+		result_report_conflict(result, "their players");
+}
+
+static void
+rate_on_ladder(Entry **entries, int count)
+{
+	const Ladder *ladder = ladder_lock(entries[0]->report->ladder, ShareLock);
+	Roster *roster = roster_create(ladder);
+
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		result_seat(entries[i]->result, roster);
+	}
+	roster_lock(roster);
+
+	Store *results = store_open("result", STORE_WRITE);
+	Appearances *appearances = appearances_open(roster);
+	TimestampTz now = clock_now();
+	MemoryContext scratch =
+		AllocSetContextCreate(roster->context, "matchmake result", ALLOCSET_DEFAULT_SIZES);
+
+	for (int i = 0; i < count; i++)
+	{
+		LadderResult *result = entries[i]->result;
+		LadderResult *earlier = earlier_result(results, ladder, entries[i]);
+
+		CHECK_FOR_INTERRUPTS();
+		entries[i]->report->repeated = earlier != NULL;
+		if (earlier != NULL)
+		{
+			result_check_repeat(result, earlier, false);
+			entries[i]->result = earlier;
+			continue;
+		}
+		if (result->match_id == 0)
+			result->match_id = store_next_id("match_id_seq");
+		if (result->match.played_at == PLAYED_NOW)
+			result->match.played_at = now;
+		result->turn = store_next_id("turn_seq");
+		result_rate(result, roster);
+		appearances_add(appearances, result);
+
+		MemoryContext caller = MemoryContextSwitchTo(scratch);
+
+		store_result(results, ladder, result);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(scratch);
+	}
+	store_close(results);
+	appearances_close(appearances);
+	roster_save(roster);
+	roster_free(roster);
+}
+
+static void
+return_changes(ReturnSetInfo *output, const LadderResult *result)
+{
+	for (int i = 0; i < result->match.count; i++)
+	{
+		Datum values[] = {
+			Int64GetDatum(result->match_id),		 PointerGetDatum(result->players[i]),
+			Int32GetDatum(result->seats[i].team),	 Float8GetDatum(result->mu_before[i]),
+			Float8GetDatum(result->sigma_before[i]), Float8GetDatum(result->mu_after[i]),
+			Float8GetDatum(result->sigma_after[i])};
+		bool nulls[lengthof(values)] = {0};
+
+		tuplestore_putvalues(output->setResult, output->setDesc, values, nulls);
+	}
+}
+
+void
+rate_reports(FunctionCallInfo fcinfo, int count, Report *reports)
+{
+	Entry *entries = palloc(count * sizeof(Entry));
+	Entry **sorted = palloc(count * sizeof(Entry *));
+
+	InitMaterializedSRF(fcinfo, 0);
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		entries[i] = (Entry){&reports[i], result_from_report(&reports[i])};
+		sorted[i] = &entries[i];
+	}
+	find_originals(sorted, count);
+	qsort(sorted, count, sizeof(Entry *), compare_by_ladder);
+	for (int first = 0, end = 0; first < count; first = end)
+	{
+		while (end < count && sorted[end]->report->ladder->id == sorted[first]->report->ladder->id)
+			end++;
+		rate_on_ladder(&sorted[first], end - first);
+	}
+	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		return_changes((ReturnSetInfo *) fcinfo->resultinfo, entries[i].result);
+	}
+}
+
+PG_FUNCTION_INFO_V1(matchmake_record_result);
+Datum
+matchmake_record_result(PG_FUNCTION_ARGS)
+{
+	Report report = {.ladder = ladder_arg(fcinfo, 0),
+					 .played_at = PG_ARGISNULL(4) ? PLAYED_NOW : PG_GETARG_TIMESTAMPTZ(4),
+					 .external_id = PG_ARGISNULL(5) ? NULL : name_arg(fcinfo, 5, "external_id"),
+					 .stats = optional_jsonb_arg(fcinfo, 6),
+					 .details = optional_jsonb_arg(fcinfo, 7)};
+	int team_count;
+
+	report.players = array_names(required_arg(fcinfo, 1, "players"), "players", &report.count);
+	report.team = array_ints(required_arg(fcinfo, 2, "team"), "team", &team_count);
+	report.ranks = array_ints(required_arg(fcinfo, 3, "ranks"), "ranks", &report.teams);
+	check_same_length("players", report.count, "team", team_count);
+	if (!PG_ARGISNULL(4) && TIMESTAMP_NOT_FINITE(report.played_at))
+		invalid_input("played_at must be finite, not %s", timestamptz_to_str(report.played_at));
+	rate_reports(fcinfo, 1, &report);
+	return (Datum) 0;
+}

@@ -1,0 +1,129 @@
+/*
+ * result.h
+ *		A checked result, rating it, and its row in the ladder's history.
+ */
+#ifndef MATCHMAKE_RESULT_H
+#define MATCHMAKE_RESULT_H
+
+#include "pg/ladder/roster.h"
+
+#include "utils/array.h"
+
+#define MAX_STATISTIC 1e15	 /* in magnitude */
+#define MAX_SNAPSHOTS 100000 /* in one match */
+
+enum
+{
+	RESULT_MATCH_ID,
+	RESULT_TURN,
+	RESULT_PLAYED_AT,
+	RESULT_LADDER_ID,
+	RESULT_VOIDED,
+	RESULT_EXTERNAL_ID,
+	RESULT_MODE,
+	RESULT_SECONDS,
+	RESULT_IMPORTANCE,
+	RESULT_MARGIN,
+	RESULT_PLAYERS,
+	RESULT_TEAM,
+	RESULT_RANKS,
+	RESULT_PARTICIPATION,
+	RESULT_PARTY,
+	RESULT_HOME,
+	RESULT_QUIT,
+	RESULT_CHARACTERS,
+	RESULT_STATISTIC_NAMES,
+	RESULT_STATISTICS,
+	RESULT_SNAPSHOT_POSITIONS,
+	RESULT_SNAPSHOT_SECONDS,
+	RESULT_SNAPSHOT_STATISTICS,
+
+	/* What rating the result gave. */
+	RESULT_FORECAST,
+	RESULT_MU_BEFORE,
+	RESULT_SIGMA_BEFORE,
+	RESULT_MU_AFTER,
+	RESULT_SIGMA_AFTER,
+	RESULT_COLUMNS
+};
+
+enum
+{
+	APPEARANCE_MATCH_ID,
+	APPEARANCE_PLAYER
+};
+
+/* Players' statistics before the end of the match, by seat and then from the earliest. */
+typedef struct Snapshots
+{
+	int count;
+	const int32 *positions;	 /* the seat, from 1 */
+	const float *seconds;	 /* into the match, or NAN */
+	const float *statistics; /* a row for each snapshot, as a MatchResult has for each seat */
+} Snapshots;
+
+typedef struct LadderResult
+{
+	int64 match_id;
+	int64 turn;
+	text *external_id; /* may be NULL */
+
+	MatchResult match;
+	Seat *seats; /* match.seats, to write to */
+	text **players;
+	text **characters; /* may be NULL, and so may each */
+	Snapshots snapshots;
+
+	/* Set by result_rate() or result_read_ratings(). */
+	double *forecast;
+	double *mu_before;
+	double *sigma_before;
+	double *mu_after;
+	double *sigma_after;
+} LadderResult;
+
+/* A result with room for its players, and every optional value at its default. */
+extern LadderResult *result_create(int count);
+
+/* Makes a party of the teammates who have the same number. */
+extern void result_label_parties(LadderResult *result, const int64 *party);
+
+/* Checks a caller's report, and reads its stats and details. */
+extern LadderResult *result_from_report(const Report *report);
+
+/* How messages name a match. */
+extern char *result_label(int64 match_id, const text *external_id);
+
+/* Gives each seat its player's number in the roster. */
+extern void result_seat(LadderResult *result, Roster *roster);
+
+/* Rates a seated result. */
+extern void result_rate(LadderResult *result, Roster *roster);
+
+/* Makes a stored result one to rate. Some of it may point into the row. */
+extern LadderResult *result_read(const Row *row);
+extern void result_read_ratings(LadderResult *result, const Row *row);
+
+/* Set the columns before RESULT_FORECAST, and the rest, in a row of nulls. */
+extern void result_write(const LadderResult *result, const Ladder *ladder, Row *row);
+extern void result_write_ratings(const LadderResult *result, Row *row);
+
+/*
+ * Raises "conflicting result" unless the two say the same, in whatever order of players and
+ * teams. With shared_statistics, a statistic that only one of them has makes no difference.
+ */
+extern void result_check_repeat(const LadderResult *result, const LadderResult *stored,
+								bool shared_statistics);
+extern void result_report_conflict(const LadderResult *result, const char *difference);
+
+/* Collects who played in which match, to write it in index order. */
+typedef struct Appearances Appearances;
+
+extern Appearances *appearances_open(const Roster *roster);
+extern void appearances_add(Appearances *appearances, const LadderResult *result);
+extern void appearances_close(Appearances *appearances);
+
+/* Deletes every result of a ladder. */
+extern void results_delete(const Ladder *ladder);
+
+#endif

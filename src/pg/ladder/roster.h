@@ -1,0 +1,73 @@
+/*
+ * roster.h
+ *		The ratings that a job works on, held in memory and written back at its end.
+ *
+ * A roster numbers its players from 0, in the order in which it meets them. Live results, imports,
+ * rebuilds and adjustments all change ratings this way, so the leaderboard and the divisions have
+ * one place to follow.
+ */
+#ifndef MATCHMAKE_ROSTER_H
+#define MATCHMAKE_ROSTER_H
+
+#include "pg/ladder/definition.h"
+
+#include "storage/itemptr.h"
+
+#include "pg/intern.h"
+#include "pg/store.h"
+
+/* What a ladder keeps of a player beside the model's Rating. */
+typedef struct Member
+{
+	text *name;
+	double skill; /* a novice's estimate, or NAN */
+	int64 progress;
+	int32 season_games;
+	ItemPointerData row_id; /* invalid if there is no stored rating */
+	bool rated;				/* has a result or a starting rating, and so is to be stored */
+} Member;
+
+typedef struct Roster
+{
+	const Ladder *ladder;
+	int32 count;
+	Member *members; /* these two move as the roster grows */
+	Rating *ratings;
+
+	MemoryContext context;
+	int32 capacity;
+	Interner *names;
+} Roster;
+
+extern Roster *roster_create(const Ladder *ladder);
+extern void roster_free(Roster *roster);
+
+/* A player's number. One not met before starts with a new player's rating. */
+extern int32 roster_number(Roster *roster, const text *name);
+
+/*
+ * Locks and reads the stored rating of every player met so far, in order of name, so that jobs
+ * which share players cannot deadlock. The caller holds the ladder's lock.
+ */
+extern void roster_lock(Roster *roster);
+
+/* These two are for a caller who holds the ladder's exclusive lock, and so needs no others. */
+extern void roster_read(Roster *roster, Store *ratings, int32 player);
+extern void roster_read_all(Roster *roster);
+
+/* Makes every player new again, for a replay. */
+extern void roster_reset(Roster *roster);
+
+/* Writes the ratings that have changed, and deletes those of players who are no longer rated. */
+extern void roster_save(Roster *roster);
+
+/* Whether a player is past placement and has played in this season. */
+extern bool roster_is_ranked(const Roster *roster, int32 player);
+
+/* Every player's number, in order of name. */
+extern int32 *roster_by_name(const Roster *roster);
+
+/* Brings the leaderboard and the divisions in line with a change of settings. */
+extern void roster_relist(const Ladder *old, const Ladder *ladder);
+
+#endif
