@@ -1,0 +1,31 @@
+/*
+ * pass.h
+ *		The state of one pass over one queue, shared by its steps.
+ */
+#ifndef MATCHMAKE_PASS_H
+#define MATCHMAKE_PASS_H
+
+#include "pg/ladder/ladder.h"
+#include "pg/queue/pool.h"
+
+typedef struct Pass
+{
+	const Queue *queue;
+	const Ladder *ladder;
+	TimestampTz now;
+	Store *live;
+	Store *ended;
+	MemoryContext scratch; /* for one row at a time */
+
+	PoolBuilder *builder;
+	const Pool *pool;
+	ItemPointerData *row_ids; /* of each ticket in the pool */
+} Pass;
+
+/*
+ * Takes the matches' tickets out of the queue and writes the matches. One that has lost a ticket
+ * to a cancel is dropped, and its other tickets wait on. Returns how many were written.
+ */
+extern int write_matches(Pass *pass, const MatchList *found);
+
+#endif

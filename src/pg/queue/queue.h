@@ -1,0 +1,56 @@
+/*
+ * queue.h
+ *		Queues and their settings.
+ */
+#ifndef MATCHMAKE_QUEUE_H
+#define MATCHMAKE_QUEUE_H
+
+#include "postgres.h"
+
+#include "core/match/matcher.h"
+#include "pg/queue/latency.h"
+
+typedef struct QueueSettings
+{
+	const char *ladder;
+	int policy;
+	double timeout;
+	Jsonb *regions;
+	MatchSettings match;
+
+	LatencyTable region_latency; /* regions, parsed */
+} QueueSettings;
+
+typedef struct Queue
+{
+	int32 id;
+	int32 ladder_id;
+	text *name;
+	const QueueSettings *settings; /* lives to the end of the transaction */
+} Queue;
+
+extern const Setting queue_settings[];
+
+/* Checks a whole document, and raises an error for settings that make no sense together. */
+extern QueueSettings *parse_queue_settings(Jsonb *document);
+
+/* The settings as a document, defaults included. */
+extern Jsonb *write_queue_settings(QueueSettings *settings);
+
+/* Raises an error if there is none. The queue cannot be dropped until the transaction ends. */
+extern Queue *queue_by_name(text *name);
+
+/* NULL if it has been dropped. */
+extern Queue *queue_by_id(int32 queue_id);
+
+/* The ids of the queues that have not been dropped, in order. */
+extern int32 *all_queues(int *count);
+
+/*
+ * Runs a job on each queue and sums what it returns. A failure in one is rolled back and reported
+ * as a warning, "<what> queue ... failed", and the others go on.
+ */
+extern int for_each_queue(const int32 *queue_ids, int count, int (*job)(int32 queue_id),
+						  const char *what);
+
+#endif

@@ -1,0 +1,51 @@
+/*
+ * queue_settings.c
+ *		The settings of a queue. Those that shape a match are described in src/core/match.
+ */
+#include "pg/queue/queue.h"
+
+#include "core/bounds.h"
+#include "pg/argument.h"
+#include "pg/settings.h"
+
+static const char *const policies[] = {"rules", NULL};
+
+const Setting queue_settings[] = {
+	{"ladder", SETTING_TEXT, offsetof(QueueSettings, ladder),
+	 "Whose ratings the queue uses. Left out, it is a ladder with the queue's name."},
+	{"policy", SETTING_CHOICE, offsetof(QueueSettings, policy), "When to settle for a match.",
+	 .choices = policies},
+	{"timeout", SETTING_REAL, offsetof(QueueSettings, timeout), "Seconds until a ticket expires.",
+	 .min = 0.001, .max = MAX_SECONDS, .fallback = 1800},
+	{"regions", SETTING_JSON, offsetof(QueueSettings, regions),
+	 "Latency from each region to each, for tickets that give a region alone."},
+	{NULL}};
+
+#define QUEUE_GROUPS(settings)                                                                     \
+	((SettingGroup[]){{queue_settings, settings}, {match_settings, &(settings)->match}, {NULL}})
+
+QueueSettings *
+parse_queue_settings(Jsonb *document)
+{
+	QueueSettings *settings = palloc0(sizeof(QueueSettings));
+
+	settings_read(document, QUEUE_GROUPS(settings));
+	if ((int64) settings->match.teams * settings->match.team_size > MAX_MATCH_PLAYERS)
+		past_limit("%d teams of %d are more than the limit of %d players in a match",
+				   settings->match.teams, settings->match.team_size, MAX_MATCH_PLAYERS);
+	settings->region_latency = read_region_latency(settings->regions);
+	return settings;
+}
+
+Jsonb *
+write_queue_settings(QueueSettings *settings)
+{
+	return settings_write(QUEUE_GROUPS(settings));
+}
+
+PG_FUNCTION_INFO_V1(matchmake_queue_settings);
+Datum
+matchmake_queue_settings(PG_FUNCTION_ARGS)
+{
+	PG_RETURN_JSONB_P(write_queue_settings(parse_queue_settings(PG_GETARG_JSONB_P(0))));
+}

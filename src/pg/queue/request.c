@@ -1,0 +1,195 @@
+/*
+ * request.c
+ *		Reads and checks a party's request to join a queue.
+ */
+#include "pg/queue/request.h"
+
+#include "utils/builtins.h"
+
+#include "core/bounds.h"
+#include "pg/argument.h"
+#include "pg/json.h"
+#include "pg/settings.h"
+
+/* In the order of enqueue's arguments, which start with the queue. */
+typedef enum Field
+{
+	FIELD_PLAYERS = 1,
+	FIELD_REGION,
+	FIELD_LATENCY,
+	FIELD_ATTRIBUTES,
+	FIELD_PLAYER_ATTRIBUTES,
+	FIELD_SKILL,
+	FIELD_KEY,
+	FIELD_SETTINGS,
+	FIELD_END
+} Field;
+
+static const char *const field_names[FIELD_END] = {NULL,	  "players",	"region",
+												   "latency", "attributes", "player_attributes",
+												   "skill",	  "key",		"settings"};
+
+static const Setting ticket_settings[] = {
+	{"weights", SETTING_OBJECT, offsetof(TicketSettings, weights),
+	 "What each metric is worth to this ticket.", .members = weight_settings},
+	{NULL}};
+
+TicketSettings
+read_ticket_settings(const QueueSettings *queue, Jsonb *document)
+{
+	TicketSettings settings = {.weights = queue->match.weights};
+
+	settings_overlay(document, (SettingGroup[]){{ticket_settings, &settings}, {NULL}});
+	return settings;
+}
+
+static void
+check_party_size(const Queue *queue, int size)
+{
+	if (size == 0)
+		invalid_input("players must not be empty");
+	if (size > queue->settings->match.team_size)
+		invalid_input("a party of %d is larger than a team of queue \"%s\", which has %d", size,
+					  text_to_cstring(queue->name), queue->settings->match.team_size);
+}
+
+static void
+check_players(const Request *request)
+{
+	for (int i = 1; i < request->size; i++)
+		for (int j = 0; j < i; j++)
+			if (compare_names(request->players[i], request->players[j]) == 0)
+				invalid_input("player \"%s\" is in the party twice",
+							  text_to_cstring(request->players[i]));
+}
+
+static void
+set_latency(Request *request, const JsonbValue *given)
+{
+	LatencyTable table = read_ticket_latency(given, request->size, request->players);
+	int count = interned_count(table.regions);
+	text *regions[MAX_REGIONS];
+
+	for (int i = 0; i < count; i++)
+		regions[i] = interned_text(table.regions, i);
+	request->region = nearest_region(&table);
+	request->regions = make_text_array(regions, count);
+	request->latency = make_real_array(table.latency, table.rows * count);
+}
+
+static Jsonb *
+object_field(JsonbValue *fields, Field field)
+{
+	if (fields[field].type == jbvNull)
+		return NULL;
+	json_as_object(&fields[field], field_names[field]);
+	json_check_size(fields[field].val.binary.len, field_names[field]);
+	return JsonbValueToJsonb(&fields[field]);
+}
+
+/* The checks that do not depend on how the request came. Only the jsonb fields are read. */
+static void
+finish_request(Request *request, const Queue *queue, JsonbValue *fields)
+{
+	check_players(request);
+	for (int i = 0; request->skill != NULL && i < request->size; i++)
+		check_range(request->skill[i], -MAX_SKILL, MAX_SKILL, "skill");
+
+	if (fields[FIELD_LATENCY].type != jbvNull)
+		set_latency(request, &fields[FIELD_LATENCY]);
+
+	request->attributes = object_field(fields, FIELD_ATTRIBUTES);
+	request->player_attributes = object_field(fields, FIELD_PLAYER_ATTRIBUTES);
+	if (request->player_attributes != NULL)
+		json_by_player(&request->player_attributes->root, request->size, request->players,
+					   "player_attributes");
+
+	request->settings = object_field(fields, FIELD_SETTINGS);
+	if (request->settings != NULL)
+		read_ticket_settings(queue->settings, request->settings);
+}
+
+void
+request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fcinfo)
+{
+	static const Field documents[] = {FIELD_LATENCY, FIELD_ATTRIBUTES, FIELD_PLAYER_ATTRIBUTES,
+									  FIELD_SETTINGS};
+	JsonbValue fields[FIELD_END] = {0};
+
+	request->players =
+		array_names(required_arg(fcinfo, FIELD_PLAYERS, "players"), "players", &request->size);
+	check_party_size(queue, request->size);
+	if (!PG_ARGISNULL(FIELD_REGION))
+		request->region = name_arg(fcinfo, FIELD_REGION, "region");
+	if (!PG_ARGISNULL(FIELD_KEY))
+		request->key = name_arg(fcinfo, FIELD_KEY, "key");
+	if (!PG_ARGISNULL(FIELD_SKILL))
+	{
+		int count;
+
+		request->skill = array_reals(PG_GETARG_DATUM(FIELD_SKILL), "skill", &count);
+		check_same_length("skill", count, "players", request->size);
+	}
+	for (size_t i = 0; i < lengthof(documents); i++)
+		if (!PG_ARGISNULL(documents[i]))
+			fields[documents[i]] = json_root(PG_GETARG_JSONB_P(documents[i]));
+	finish_request(request, queue, fields);
+}
+
+static void
+split_fields(JsonbContainer *ticket, JsonbValue *fields)
+{
+	JsonbIterator *members = JsonbIteratorInit(ticket);
+	JsonbValue key;
+	JsonbValue value;
+
+	while (json_next(&members, &key, &value))
+	{
+		Field field = FIELD_PLAYERS;
+
+		while (field < FIELD_END && !json_string_is(&key, field_names[field]))
+			field++;
+		if (field == FIELD_END)
+			json_unknown_key(&key, "ticket field", field_names + FIELD_PLAYERS,
+							 FIELD_END - FIELD_PLAYERS);
+		fields[field] = value;
+	}
+}
+
+void
+request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket)
+{
+	JsonbContainer *object = json_as_object(ticket, "a ticket");
+	JsonbValue fields[FIELD_END] = {0};
+
+	if (json_member(object, "key", &fields[FIELD_KEY]))
+		request->key = json_as_name(&fields[FIELD_KEY], "key");
+	split_fields(object, fields);
+
+	if (fields[FIELD_PLAYERS].type == jbvNull)
+		ereport(ERROR,
+				(errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a ticket must have players")));
+
+	JsonbContainer *players = json_as_array(&fields[FIELD_PLAYERS], "players");
+
+	request->size = JsonContainerSize(players);
+	check_party_size(queue, request->size);
+	request->players = palloc(request->size * sizeof(text *));
+	for (int i = 0; i < request->size; i++)
+		request->players[i] = json_as_name(getIthJsonbValueFromContainer(players, i), "player");
+
+	if (fields[FIELD_REGION].type != jbvNull)
+		request->region = json_as_name(&fields[FIELD_REGION], "region");
+	if (fields[FIELD_SKILL].type != jbvNull)
+	{
+		JsonbContainer *given = json_as_array(&fields[FIELD_SKILL], "skill");
+		double *skill = palloc(request->size * sizeof(double));
+
+		check_same_length("skill", JsonContainerSize(given), "players", request->size);
+		for (int i = 0; i < request->size; i++)
+			skill[i] =
+				json_as_real(getIthJsonbValueFromContainer(given, i), "skill", -INFINITY, INFINITY);
+		request->skill = skill;
+	}
+	finish_request(request, queue, fields);
+}

@@ -1,0 +1,47 @@
+/*
+ * request.h
+ *		A party's request to join a queue, checked but not yet stored.
+ *
+ * Reading a request touches no table and takes no lock.
+ */
+#ifndef MATCHMAKE_REQUEST_H
+#define MATCHMAKE_REQUEST_H
+
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "utils/array.h"
+
+#include "pg/queue/queue.h"
+
+/* What a ticket may set for itself. */
+typedef struct TicketSettings
+{
+	Weights weights;
+} TicketSettings;
+
+/* Whatever the caller left out is NULL. */
+typedef struct Request
+{
+	int size;
+	text **players;
+	const double *skill;
+	text *key;
+	text *region; /* its home */
+	ArrayType *regions;
+	ArrayType *latency;
+	Jsonb *attributes;
+	Jsonb *player_attributes;
+	Jsonb *settings;
+} Request;
+
+/* From the arguments of enqueue, or of a function that begins with the same ones. */
+extern void request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fcinfo);
+
+/* From an object keyed like those arguments. If it raises an error, a valid key is still set. */
+extern void request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket);
+
+/* A ticket's own settings, on top of its queue's. */
+extern TicketSettings read_ticket_settings(const QueueSettings *queue, Jsonb *document);
+
+#endif

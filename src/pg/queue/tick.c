@@ -1,0 +1,130 @@
+/*
+ * tick.c
+ *		One pass of the matcher: read the waiting tickets, find matches, write them.
+ *
+ * A pass waits for nobody. It skips a queue that another pass holds, and a ticket that a client's
+ * open transaction holds.
+ */
+#include "pg/queue/tick.h"
+
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "pg/argument.h"
+#include "pg/backend.h"
+#include "pg/queue/pass.h"
+#include "pg/queue/tables.h"
+#include "pg/queue/ticket.h"
+
+static void
+expire(Pass *pass, Row *ticket)
+{
+	if (!store_try_delete(pass->live, &ticket->tts_tid))
+		return;
+
+	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
+
+	record_ending(pass->ended, pass->queue, ticket, (Ending){"expired", pass->now});
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(pass->scratch);
+}
+
+static void
+read_tickets(Pass *pass)
+{
+	StoreScan *scan = scan_live_tickets(pass->live, pass->queue->id);
+	size_t capacity = 64;
+	size_t count = 0;
+
+	pass->builder = pool_begin(pass->queue->settings, ladder_beta(pass->ladder));
+	pass->row_ids = palloc(capacity * sizeof(ItemPointerData));
+	for (Row *ticket; (ticket = store_next(scan)) != NULL;)
+	{
+		double wait = ticket_wait(ticket, pass->now);
+
+		if (!row_is_null(ticket, TICKET_MATCH_ID) || store_row_is_busy(ticket))
+			continue;
+		if (wait >= pass->queue->settings->timeout)
+		{
+			expire(pass, ticket);
+			continue;
+		}
+		if (count == capacity)
+			pass->row_ids = repalloc_huge(pass->row_ids, (capacity *= 2) * sizeof(ItemPointerData));
+		pass->row_ids[count++] = ticket->tts_tid;
+		pool_add(pass->builder, ticket, wait);
+	}
+	store_end_scan(scan);
+	pass->pool = pool_finish(pass->builder);
+}
+
+static int
+run_pass(const Queue *queue)
+{
+	Pass pass = {
+		.queue = queue,
+		.ladder = ladder_by_id(queue->ladder_id),
+		.live = store_open("live_ticket", STORE_WRITE),
+		.ended = store_open("ended_ticket", STORE_WRITE),
+		.scratch =
+			AllocSetContextCreate(CurrentMemoryContext, "matchmake row", ALLOCSET_DEFAULT_SIZES),
+	};
+	MatchList found;
+
+	pass.now = clock_now();
+	read_tickets(&pass);
+	check_core(find_matches(backend_host, &queue->settings->match, NULL, pass.pool, &found));
+
+	int made = write_matches(&pass, &found);
+
+	store_close(pass.ended);
+	store_close(pass.live);
+	return made;
+}
+
+int
+tick_queue(int32 queue_id)
+{
+	if (!try_lock_object(LOCK_PASS, queue_id, ExclusiveLock))
+		return 0;
+
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "matchmake pass", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Queue *queue = queue_by_id(queue_id);
+	int made = queue != NULL ? run_pass(queue) : 0;
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+	return made;
+}
+
+int32 *
+queues_with_work(int *count)
+{
+	int total;
+	int32 *queues = all_queues(&total);
+	Store *live = store_open("live_ticket", STORE_READ);
+
+	*count = 0;
+	for (int i = 0; i < total; i++)
+		if (store_find(live, STORE_KEY("live_ticket_by_age", Int32GetDatum(queues[i]))) != NULL)
+			queues[(*count)++] = queues[i];
+	store_close(live);
+	return queues;
+}
+
+PG_FUNCTION_INFO_V1(matchmake_tick);
+Datum
+matchmake_tick(PG_FUNCTION_ARGS)
+{
+	PreventCommandIfReadOnly("tick");
+	if (!PG_ARGISNULL(0))
+		PG_RETURN_INT32(tick_queue(queue_by_name(name_arg(fcinfo, 0, "queue"))->id));
+
+	int count;
+	int32 *queues = queues_with_work(&count);
+
+	PG_RETURN_INT32(for_each_queue(queues, count, tick_queue, "pass over"));
+}

@@ -1,0 +1,180 @@
+/*
+ * ticket.c
+ *		The rows of tickets, and how a ticket ends.
+ */
+#include "pg/queue/ticket.h"
+
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "pg/argument.h"
+#include "pg/backend.h"
+#include "pg/queue/request.h"
+#include "pg/queue/tables.h"
+
+/* A player who gets no match is as badly off as one whose match is a foregone conclusion. */
+static const Metrics unmatched_metrics = {.predictability = 50};
+
+Row *
+find_live_ticket(Store *live, int64 ticket_id)
+{
+	return store_find(live, STORE_KEY("live_ticket_pkey", Int64GetDatum(ticket_id)));
+}
+
+static Row *
+lock_live_ticket(Store *live, int64 ticket_id)
+{
+	return store_find_for_update(live, STORE_KEY("live_ticket_pkey", Int64GetDatum(ticket_id)));
+}
+
+StoreScan *
+scan_live_tickets(Store *live, int32 queue_id)
+{
+	return store_scan(live, STORE_KEY("live_ticket_by_age", Int32GetDatum(queue_id)));
+}
+
+void
+set_ticket_skill(Row *row, int size, const Standing *standings, const double *own_skill)
+{
+	double *skill = palloc(sizeof(double) * 2 * size);
+	double *sigma = skill + size;
+	int games = PG_INT32_MAX;
+
+	for (int i = 0; i < size; i++)
+	{
+		skill[i] = standings[i].skill;
+		sigma[i] = standings[i].sigma;
+		games = Min(games, standings[i].games);
+	}
+	row_set(row, TICKET_GAMES, Int32GetDatum(games));
+	row_set_pointer(row, TICKET_SKILL, make_real_array(own_skill ? own_skill : skill, size));
+	row_set_pointer(row, TICKET_SIGMA, own_skill ? NULL : make_real_array(sigma, size));
+	pfree(skill);
+}
+
+double
+ticket_wait(const Row *ticket, TimestampTz now)
+{
+	double wait = seconds_between(DatumGetTimestampTz(row_get(ticket, TICKET_ENQUEUED_AT)), now);
+
+	return Max(wait, 0);
+}
+
+static double
+ticket_cost(const Queue *queue, const Row *ticket, Ending ending)
+{
+	const Metrics *metrics = ending.metrics != NULL ? ending.metrics : &unmatched_metrics;
+	Weights weights = queue->settings->match.weights;
+
+	if (!row_is_null(ticket, TICKET_SETTINGS))
+		weights =
+			read_ticket_settings(queue->settings, DatumGetJsonbP(row_get(ticket, TICKET_SETTINGS)))
+				.weights;
+	return ticket_wait(ticket, ending.at) + weights.predictability * metrics->predictability +
+		   weights.team_balance * metrics->team_balance + weights.latency * metrics->latency;
+}
+
+void
+record_ending(Store *ended, const Queue *queue, Row *ticket, Ending ending)
+{
+	TimestampTz enqueued_at = DatumGetTimestampTz(row_get(ticket, TICKET_ENQUEUED_AT));
+	Row *row = store_copy_row(ended, ticket, LIVE_TICKET_COLUMNS);
+
+	row_set(row, TICKET_STATE, CStringGetTextDatum(ending.state));
+	row_set(row, TICKET_ENDED_AT, TimestampTzGetDatum(Max(ending.at, enqueued_at)));
+	row_set(row, TICKET_COST, Float4GetDatum((float) ticket_cost(queue, ticket, ending)));
+	row_set_pointer(row, TICKET_MATCH_ID, NULL);
+	if (ending.metrics != NULL)
+	{
+		row_set(row, TICKET_MATCH_ID, Int64GetDatum(ending.match_id));
+		row_set(row, TICKET_PREDICTABILITY, Float4GetDatum((float) ending.metrics->predictability));
+		row_set(row, TICKET_TEAM_BALANCE, Float4GetDatum((float) ending.metrics->team_balance));
+		row_set(row, TICKET_EXCESS_LATENCY, Float4GetDatum((float) ending.metrics->latency));
+	}
+	store_append(ended, row);
+}
+
+static void
+cancel_locked(Store *live, Store *ended, const Queue *queue, Row *ticket)
+{
+	record_ending(ended, queue, ticket, (Ending){"cancelled", clock_now()});
+	store_delete(live, &ticket->tts_tid);
+}
+
+/* Locks the next ticket of a scan, passing over any that a client has just cancelled. */
+static Row *
+lock_next_ticket(Store *live, StoreScan *scan)
+{
+	Row *locked = NULL;
+
+	for (Row *row; locked == NULL && (row = store_next(scan)) != NULL;)
+		locked = lock_live_ticket(live, DatumGetInt64(row_get(row, TICKET_ID)));
+	return locked;
+}
+
+void
+cancel_live_tickets(const Queue *queue)
+{
+	Store *live = store_open("live_ticket", STORE_WRITE);
+	Store *ended = store_open("ended_ticket", STORE_WRITE);
+	StoreScan *scan = scan_live_tickets(live, queue->id);
+
+	for (Row *ticket; (ticket = lock_next_ticket(live, scan)) != NULL;)
+		cancel_locked(live, ended, queue, ticket);
+	store_end_scan(scan);
+	store_close(ended);
+	store_close(live);
+}
+
+void
+rate_live_tickets_again(const Queue *queue)
+{
+	const Ladder *ladder = ladder_by_id(queue->ladder_id);
+	Store *live = store_open("live_ticket", STORE_WRITE);
+	StoreScan *scan = scan_live_tickets(live, queue->id);
+
+	for (Row *ticket; (ticket = lock_next_ticket(live, scan)) != NULL;)
+	{
+		int size;
+		text **players = array_names(row_get(ticket, TICKET_PLAYERS), "players", &size);
+		const double *skill = array_reals(row_get(ticket, TICKET_SKILL), "skill", &size);
+		Standing *standings = palloc(size * sizeof(Standing));
+		Row *row = store_copy_row(live, ticket, LIVE_TICKET_COLUMNS);
+
+		ladder_standings(ladder, size, players, standings);
+		set_ticket_skill(row, size, standings, row_is_null(ticket, TICKET_SIGMA) ? skill : NULL);
+		store_update(live, &ticket->tts_tid, row);
+	}
+	store_end_scan(scan);
+	store_close(live);
+}
+
+/*
+ * A cancel that races a pass waits for the pass to commit. The row is then either still here, and
+ * is cancelled, or in the history with the state that the pass gave it.
+ */
+PG_FUNCTION_INFO_V1(matchmake_cancel);
+Datum
+matchmake_cancel(PG_FUNCTION_ARGS)
+{
+	int64 ticket_id = DatumGetInt64(required_arg(fcinfo, 0, "ticket_id"));
+	Store *live = store_open("live_ticket", STORE_WRITE);
+	Row *ticket = lock_live_ticket(live, ticket_id);
+	Store *ended = store_open("ended_ticket", STORE_WRITE);
+	text *state;
+
+	if (ticket != NULL)
+	{
+		cancel_locked(live, ended, queue_by_id(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID))),
+					  ticket);
+		state = cstring_to_text("cancelled");
+	}
+	else if ((ticket = store_find(ended, STORE_KEY("ended_ticket_pkey", Int64GetDatum(ticket_id)))))
+		state = DatumGetTextPCopy(row_get(ticket, TICKET_STATE));
+	else
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
+						errmsg("ticket %lld does not exist", (long long) ticket_id)));
+	store_close(ended);
+	store_close(live);
+	PG_RETURN_TEXT_P(state);
+}
