@@ -1,0 +1,64 @@
+# A pass, a cancel and an enqueue that meet. Only a cancel ever waits for a pass.
+
+setup
+{
+    DROP EXTENSION matchmake;
+    CREATE EXTENSION matchmake;
+    SELECT matchmake.create_queue('q', '{"policy": "rules"}');
+    SELECT matchmake.enqueue('q', ARRAY[player]) FROM unnest('{a,b,c}'::text[]) player;
+}
+
+teardown
+{
+    DROP EXTENSION matchmake;
+    CREATE EXTENSION matchmake;
+}
+
+session client
+step begin_client { BEGIN; }
+step cancel_a { SELECT matchmake.cancel(1); }
+step enqueue_a { SELECT matchmake.enqueue('q', '{a}'); }
+step enqueue_d { SELECT matchmake.enqueue('q', '{d}', key => 'k'); }
+step batch { SELECT ordinal, error_code FROM matchmake.enqueue_many('q', '[{"players": ["x"]}, {"players": ["y"]}]'); }
+step commit_client { COMMIT; }
+step abort_client { ROLLBACK; }
+
+session rival
+step begin_rival { BEGIN; }
+step tick { SELECT matchmake.tick(); }
+step retry_d { SELECT matchmake.enqueue('q', '{d}', key => 'k'); }
+step reuse_key { SELECT matchmake.enqueue('q', '{e}', key => 'k'); }
+step twin_d { SELECT matchmake.enqueue('q', '{d}'); }
+step reversed_batch { SELECT ordinal, error_code FROM matchmake.enqueue_many('q', '[{"players": ["y"]}, {"players": ["z"]}, {"players": ["x"]}]'); }
+step drop_queue { SELECT matchmake.drop_queue('q'); }
+step commit_rival { COMMIT; }
+step abort_rival { ROLLBACK; }
+
+session observer
+step second_tick { SELECT matchmake.tick(); }
+step show { SELECT players, state FROM matchmake.tickets ORDER BY players; }
+
+# A pass goes round a cancel that has not committed, whichever way that ends.
+permutation begin_client cancel_a tick commit_client show
+permutation begin_client cancel_a tick abort_client show
+
+# A cancel that comes second learns what happened.
+permutation begin_rival tick cancel_a commit_rival show
+permutation begin_rival tick cancel_a abort_rival show
+
+# An open pass blocks neither enqueue nor another pass.
+permutation begin_rival tick enqueue_d enqueue_a second_tick commit_rival enqueue_a show
+
+# An open enqueue does not block a pass.
+permutation begin_client enqueue_d tick commit_client tick show
+
+# Rival enqueues take turns.
+permutation begin_client enqueue_d retry_d commit_client
+permutation begin_client enqueue_d reuse_key commit_client
+permutation begin_client enqueue_d twin_d commit_client
+permutation begin_client enqueue_d twin_d abort_client
+permutation begin_client batch reversed_batch commit_client
+
+# No ticket is left in a dropped queue.
+permutation begin_client enqueue_d drop_queue commit_client show
+permutation begin_rival drop_queue enqueue_d commit_rival show
