@@ -83,3 +83,4 @@ CREATE TABLE matchmake_internal.ended_match (
     ended_at timestamptz NOT NULL,
     PRIMARY KEY (match_id)
 );
+CREATE INDEX ended_match_aborted ON matchmake_internal.ended_match (match_id) WHERE state = 'aborted';

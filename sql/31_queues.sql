@@ -48,6 +48,9 @@ SELECT name AS queue, settings ->> 'ladder' AS ladder,
 FROM matchmake_internal.queue
 WHERE ladder_id IS NOT NULL;
 COMMENT ON VIEW matchmake.queues IS 'each queue, with the settings in force, defaults included';
+COMMENT ON COLUMN matchmake.queues.queue IS 'the queue''s name';
+COMMENT ON COLUMN matchmake.queues.ladder IS 'the ladder whose ratings it uses';
+COMMENT ON COLUMN matchmake.queues.settings IS 'the settings in force';
 
 CREATE VIEW matchmake.tickets AS
 SELECT t.ticket_id, q.name AS queue, t.key, t.players, t.state, t.match_id, t.enqueued_at,
@@ -67,3 +70,18 @@ FROM (
 ) t
 JOIN matchmake_internal.queue q USING (queue_id);
 COMMENT ON VIEW matchmake.tickets IS 'every ticket, live or ended';
+COMMENT ON COLUMN matchmake.tickets.ticket_id IS 'the ticket';
+COMMENT ON COLUMN matchmake.tickets.queue IS 'its queue';
+COMMENT ON COLUMN matchmake.tickets.key IS 'its retry key';
+COMMENT ON COLUMN matchmake.tickets.players IS 'the party';
+COMMENT ON COLUMN matchmake.tickets.state IS 'waiting, proposed, matched, cancelled or expired';
+COMMENT ON COLUMN matchmake.tickets.match_id IS 'its match, from proposed on';
+COMMENT ON COLUMN matchmake.tickets.enqueued_at IS 'when it joined the queue';
+COMMENT ON COLUMN matchmake.tickets.ended_at IS 'when it left; null while it is live';
+COMMENT ON COLUMN matchmake.tickets.predicted_wait IS 'the mean wait in seconds that was predicted when it joined';
+COMMENT ON COLUMN matchmake.tickets.predicted_wait_p90 IS 'the wait that nine in ten such tickets stay under';
+COMMENT ON COLUMN matchmake.tickets.skill IS 'each player''s skill, as the matcher sees it';
+COMMENT ON COLUMN matchmake.tickets.region IS 'its home: the region that it named, or its nearest';
+COMMENT ON COLUMN matchmake.tickets.attributes IS 'the ticket''s attributes';
+COMMENT ON COLUMN matchmake.tickets.player_attributes IS 'each player''s attributes';
+COMMENT ON COLUMN matchmake.tickets.settings IS 'the ticket''s own settings';

@@ -9,6 +9,7 @@
 #include "utils/float.h"
 
 #include "core/bounds.h"
+#include "pg/json.h"
 
 Datum
 required_arg(FunctionCallInfo fcinfo, int position, const char *what)
@@ -47,6 +48,18 @@ optional_jsonb_arg(FunctionCallInfo fcinfo, int position)
 	JsonbValue scalar;
 
 	return JsonbExtractScalar(&document->root, &scalar) && scalar.type == jbvNull ? NULL : document;
+}
+
+JsonbIterator *
+batch_arg(FunctionCallInfo fcinfo, int position, const char *what, int *count)
+{
+	JsonbValue given = json_root(DatumGetJsonbP(required_arg(fcinfo, position, what)));
+	JsonbContainer *array = json_as_array(&given, what);
+
+	*count = JsonContainerSize(array);
+	if (*count > MAX_BATCH)
+		past_limit("%s has %d elements, but the limit is %d", what, *count, MAX_BATCH);
+	return JsonbIteratorInit(array);
 }
 
 void

@@ -30,6 +30,10 @@ extern double real_arg(FunctionCallInfo fcinfo, int position, const char *what, 
 /* NULL for an SQL null or a JSON null. */
 extern Jsonb *optional_jsonb_arg(FunctionCallInfo fcinfo, int position);
 
+/* A jsonb array of at most MAX_BATCH elements, for json_next(). */
+extern JsonbIterator *batch_arg(FunctionCallInfo fcinfo, int position, const char *what,
+								int *count);
+
 /* A name is not empty, and has at most MAX_NAME_BYTES. */
 extern void check_name(const char *name, size_t bytes, const char *what);
 

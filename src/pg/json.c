@@ -252,3 +252,25 @@ json_by_player(JsonbContainer *object, int count, text *const *players, const ch
 	}
 	return objects;
 }
+
+void
+json_split_fields(JsonbContainer *object, const char *what, const char *const *keys, int count,
+				  JsonbValue *fields)
+{
+	JsonbIterator *members = JsonbIteratorInit(object);
+	JsonbValue key;
+	JsonbValue value;
+
+	for (int i = 0; i < count; i++)
+		fields[i].type = jbvNull;
+	while (json_next(&members, &key, &value))
+	{
+		int i = 0;
+
+		while (i < count && !json_string_is(&key, keys[i]))
+			i++;
+		if (i == count)
+			json_unknown_key(&key, what, keys, count);
+		fields[i] = value;
+	}
+}

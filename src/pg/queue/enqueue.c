@@ -8,7 +8,6 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 
-#include "core/bounds.h"
 #include "pg/argument.h"
 #include "pg/json.h"
 #include "pg/queue/admit.h"
@@ -74,15 +73,9 @@ Datum
 matchmake_enqueue_many(PG_FUNCTION_ARGS)
 {
 	Queue *queue = queue_by_name(name_arg(fcinfo, 0, "queue"));
-	JsonbValue given = json_root(DatumGetJsonbP(required_arg(fcinfo, 1, "tickets")));
-	JsonbContainer *tickets = json_as_array(&given, "tickets");
-	int count = JsonContainerSize(tickets);
-
-	if (count > MAX_BATCH)
-		past_limit("tickets has %d elements, but the limit is %d", count, MAX_BATCH);
-
+	int count;
+	JsonbIterator *elements = batch_arg(fcinfo, 1, "tickets", &count);
 	Admission *admissions = palloc0(count * sizeof(Admission));
-	JsonbIterator *elements = JsonbIteratorInit(tickets);
 	JsonbValue ticket;
 
 	InitMaterializedSRF(fcinfo, 0);

@@ -152,7 +152,6 @@ write_match(Pass *pass, Store *matches, const Match *match, int64 match_id, Seat
 	double skill[MAX_MATCH_PLAYERS];
 	double latency[MAX_MATCH_PLAYERS];
 	double chances[MAX_MATCH_PLAYERS];
-	int teams = match->placements[match->count - 1].team + 1;
 	int count = 0;
 
 	for (int i = 0; i < match->count; i++)
@@ -167,7 +166,7 @@ write_match(Pass *pass, Store *matches, const Match *match, int64 match_id, Seat
 			latency[count] = player_latency(pass->pool, ticket, member, match->region);
 		}
 	}
-	ladder_forecast(pass->ladder, count, skill, seats.sigma, team, teams, chances);
+	ladder_forecast(pass->ladder, count, skill, seats.sigma, team, match->teams, chances);
 
 	Row *row = store_new_row(matches);
 
@@ -183,7 +182,7 @@ write_match(Pass *pass, Store *matches, const Match *match, int64 match_id, Seat
 	row_set_pointer(row, MATCH_SKILL, make_real_array(skill, count));
 	if (match->region != NO_REGION)
 		row_set_pointer(row, MATCH_LATENCY, make_real_array(latency, count));
-	row_set_pointer(row, MATCH_WIN_PROBABILITY, make_real_array(chances, teams));
+	row_set_pointer(row, MATCH_WIN_PROBABILITY, make_real_array(chances, match->teams));
 	store_append(matches, row);
 }
 

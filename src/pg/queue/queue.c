@@ -183,10 +183,8 @@ set_settings(Row *row, text *name, Jsonb *document)
 		ladder = ladder_create(
 			name, DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum("{}"))));
 
-	/* Holds off drop_ladder, and notices one that got in first. */
-	lock_object(LOCK_LADDER, ladder_id(ladder), ShareLock);
-	ladder = ladder_by_name(ladder_name, false);
-
+	/* Holds off drop_ladder. */
+	ladder = ladder_lock(ladder, ShareLock);
 	row_set(row, QUEUE_LADDER_ID, Int32GetDatum(ladder_id(ladder)));
 	row_set_pointer(row, QUEUE_SETTINGS, naming_ladder(document, ladder_name));
 }

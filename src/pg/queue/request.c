@@ -46,11 +46,16 @@ read_ticket_settings(const QueueSettings *queue, Jsonb *document)
 static void
 check_party_size(const Queue *queue, int size)
 {
+	const MatchSettings *match = &queue->settings->match;
+	int largest = 0;
+
 	if (size == 0)
 		invalid_input("players must not be empty");
-	if (size > queue->settings->match.team_size)
+	for (int team = 0; team < match_teams(match) && largest < size; team++)
+		largest = Max(largest, match_team_size(match, team));
+	if (size > largest)
 		invalid_input("a party of %d is larger than a team of queue \"%s\", which has %d", size,
-					  text_to_cstring(queue->name), queue->settings->match.team_size);
+					  text_to_cstring(queue->name), largest);
 }
 
 static void
@@ -136,26 +141,6 @@ request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fc
 	finish_request(request, queue, fields);
 }
 
-static void
-split_fields(JsonbContainer *ticket, JsonbValue *fields)
-{
-	JsonbIterator *members = JsonbIteratorInit(ticket);
-	JsonbValue key;
-	JsonbValue value;
-
-	while (json_next(&members, &key, &value))
-	{
-		Field field = FIELD_PLAYERS;
-
-		while (field < FIELD_END && !json_string_is(&key, field_names[field]))
-			field++;
-		if (field == FIELD_END)
-			json_unknown_key(&key, "ticket field", field_names + FIELD_PLAYERS,
-							 FIELD_END - FIELD_PLAYERS);
-		fields[field] = value;
-	}
-}
-
 void
 request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket)
 {
@@ -164,7 +149,8 @@ request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket
 
 	if (json_member(object, "key", &fields[FIELD_KEY]))
 		request->key = json_as_name(&fields[FIELD_KEY], "key");
-	split_fields(object, fields);
+	json_split_fields(object, "ticket field", field_names + FIELD_PLAYERS,
+					  FIELD_END - FIELD_PLAYERS, fields + FIELD_PLAYERS);
 
 	if (fields[FIELD_PLAYERS].type == jbvNull)
 		ereport(ERROR,

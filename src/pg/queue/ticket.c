@@ -7,13 +7,14 @@
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
+#include "core/match/cost.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/queue/request.h"
 #include "pg/queue/tables.h"
 
 /* A player who gets no match is as badly off as one whose match is a foregone conclusion. */
-static const Metrics unmatched_metrics = {.predictability = 50};
+static const Metrics unmatched_metrics = {.predictability = MAX_POINTS};
 
 Row *
 find_live_ticket(Store *live, int64 ticket_id)
@@ -70,8 +71,7 @@ ticket_cost(const Queue *queue, const Row *ticket, Ending ending)
 		weights =
 			read_ticket_settings(queue->settings, DatumGetJsonbP(row_get(ticket, TICKET_SETTINGS)))
 				.weights;
-	return ticket_wait(ticket, ending.at) + weights.predictability * metrics->predictability +
-		   weights.team_balance * metrics->team_balance + weights.latency * metrics->latency;
+	return ticket_wait(ticket, ending.at) + weighted_cost(&weights, metrics);
 }
 
 void

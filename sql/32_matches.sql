@@ -1,0 +1,88 @@
+-- Results of the queues' matches, and the views of all matches.
+
+CREATE FUNCTION matchmake.report_result(
+    match_id bigint, ranks integer[], stats jsonb DEFAULT NULL, details jsonb DEFAULT NULL)
+RETURNS SETOF matchmake.rating_change
+AS 'MODULE_PATHNAME', 'matchmake_report_result' LANGUAGE c VOLATILE ROWS 10;
+COMMENT ON FUNCTION matchmake.report_result IS
+    'finishes a match and rates its players; a retry returns the same rows';
+
+CREATE FUNCTION matchmake.report_results(results jsonb) RETURNS SETOF matchmake.rating_change
+AS 'MODULE_PATHNAME', 'matchmake_report_results' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION matchmake.report_results IS
+    'reports an array of objects keyed like report_result''s arguments, all or none';
+
+-- Each view below joins two kinds of match. One without a result is known to its queue alone. One
+-- with a result is known to its ladder, and to a queue if one made it and still has its history.
+
+-- A state that is a constant lets a search for ready matches skip the history altogether.
+CREATE VIEW matchmake_internal.unrated_match AS
+SELECT match_id, created_at, queue_id, ladder_id, state, region, players, ticket_ids, team, skill,
+       latency, win_probability, NULL::timestamptz AS ended_at
+FROM matchmake_internal.live_match
+UNION ALL
+SELECT match_id, created_at, queue_id, ladder_id, 'aborted', region, players, ticket_ids, team,
+       skill, latency, win_probability, ended_at
+FROM matchmake_internal.ended_match
+WHERE state = 'aborted';
+
+CREATE VIEW matchmake.matches AS
+SELECT m.match_id, q.name AS queue, l.name AS ladder, NULL::text COLLATE "C" AS external_id,
+       m.region, m.state, m.created_at, m.ended_at
+FROM matchmake_internal.unrated_match m
+JOIN matchmake_internal.queue q USING (queue_id)
+LEFT JOIN matchmake_internal.ladder l ON l.ladder_id = m.ladder_id
+UNION ALL
+SELECT r.match_id, q.name, r.ladder, r.external_id, m.region, r.state,
+       coalesce(m.created_at, r.played_at), r.played_at
+FROM (SELECT *, 'finished' AS state FROM matchmake_internal.rated_match WHERE NOT voided
+      UNION ALL
+      SELECT *, 'voided' FROM matchmake_internal.rated_match WHERE voided) r
+LEFT JOIN matchmake_internal.ended_match m USING (match_id)
+LEFT JOIN matchmake_internal.queue q USING (queue_id);
+COMMENT ON VIEW matchmake.matches IS 'every match, made by a queue or rated from elsewhere';
+COMMENT ON COLUMN matchmake.matches.match_id IS 'the match';
+COMMENT ON COLUMN matchmake.matches.queue IS 'the queue that made it; null for one made elsewhere';
+COMMENT ON COLUMN matchmake.matches.ladder IS 'the ladder that rates it';
+COMMENT ON COLUMN matchmake.matches.external_id IS 'its id in an imported history, or as given to record_result';
+COMMENT ON COLUMN matchmake.matches.region IS 'where it is played; null if its players can play anywhere';
+COMMENT ON COLUMN matchmake.matches.state IS 'proposed, ready, finished, aborted or voided';
+COMMENT ON COLUMN matchmake.matches.created_at IS 'when it was formed; for one made elsewhere, when it was played';
+COMMENT ON COLUMN matchmake.matches.ended_at IS 'the time of its result, or when it was aborted';
+
+CREATE VIEW matchmake.match_teams AS
+SELECT m.match_id, t.team, NULL::integer AS rank, m.win_probability[t.team] AS win_probability
+FROM matchmake_internal.unrated_match m, generate_series(1, cardinality(m.win_probability)) t (team)
+UNION ALL
+SELECT r.match_id, r.team, r.rank, coalesce(m.win_probability[r.team], r.win_probability)
+FROM matchmake_internal.rated_team r
+LEFT JOIN matchmake_internal.ended_match m USING (match_id);
+COMMENT ON VIEW matchmake.match_teams IS 'each team of each match';
+COMMENT ON COLUMN matchmake.match_teams.match_id IS 'the match';
+COMMENT ON COLUMN matchmake.match_teams.team IS 'the team, from 1';
+COMMENT ON COLUMN matchmake.match_teams.rank IS 'its place, where lower is better; null without a result';
+COMMENT ON COLUMN matchmake.match_teams.win_probability IS 'its chance to win, as forecast before the match';
+
+CREATE VIEW matchmake.match_players AS
+SELECT m.match_id, m.ticket_ids[p.seat] AS ticket_id, p.player COLLATE "C" AS player,
+       m.team[p.seat] AS team, m.skill[p.seat] AS skill, nullif(m.latency[p.seat], 'NaN') AS latency,
+       NULL::float8 AS mu_before, NULL::float8 AS mu_after,
+       NULL::float8 AS sigma_before, NULL::float8 AS sigma_after
+FROM matchmake_internal.unrated_match m, unnest(m.players) WITH ORDINALITY p (player, seat)
+UNION ALL
+SELECT r.match_id, m.ticket_ids[r.position], r.player COLLATE "C", r.team,
+       coalesce(m.skill[r.position], r.mu_before), nullif(m.latency[r.position], 'NaN'),
+       r.mu_before, r.mu_after, r.sigma_before, r.sigma_after
+FROM matchmake_internal.rated_player r
+LEFT JOIN matchmake_internal.ended_match m USING (match_id);
+COMMENT ON VIEW matchmake.match_players IS 'each player of each match';
+COMMENT ON COLUMN matchmake.match_players.match_id IS 'the match';
+COMMENT ON COLUMN matchmake.match_players.ticket_id IS 'the ticket that brought the player; null in a match made elsewhere';
+COMMENT ON COLUMN matchmake.match_players.player IS 'the player';
+COMMENT ON COLUMN matchmake.match_players.team IS 'the player''s team, from 1';
+COMMENT ON COLUMN matchmake.match_players.skill IS 'the skill that the matcher went by';
+COMMENT ON COLUMN matchmake.match_players.latency IS 'milliseconds to the match''s region, if known';
+COMMENT ON COLUMN matchmake.match_players.mu_before IS 'the rating before the match; null without a result';
+COMMENT ON COLUMN matchmake.match_players.mu_after IS 'the rating after it';
+COMMENT ON COLUMN matchmake.match_players.sigma_before IS 'the rating''s uncertainty before the match';
+COMMENT ON COLUMN matchmake.match_players.sigma_after IS 'its uncertainty after it';
