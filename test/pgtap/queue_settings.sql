@@ -18,9 +18,9 @@ SELECT throws_like(format('SELECT matchmake.create_queue(%L, %L)', 'q', settings
 FROM (VALUES
     ('[]', 'settings must be an object, not []'),
     ('{"team_sise": 2}', 'unknown setting "team_sise"; the nearest is "team_size"'),
-    ('{"weights": {"latancy": 2}}', 'unknown setting "weights.latancy"; the nearest is "latency"'),
+    ('{"weights": {"latancy": 2}}', 'unknown setting "weights.latancy"; the nearest is "weights.latency"'),
     ('{"weights": {"latency": -1}}', 'setting "weights.latency" must be between 0 and %, not -1'),
-    ('{"teams": 1}', 'setting "teams" must be between 2 and %, not 1'),
+    ('{"teams": 0}', 'setting "teams" must be between 1 and %, not 0'),
     ('{"teams": 2.5}', 'setting "teams" must be a whole number, not 2.5'),
     ('{"teams": "2"}', 'setting "teams" must be a number, not "2"'),
     ('{"teams": 100, "team_size": 100}', '%limit%1000%'),
