@@ -4,12 +4,17 @@ setup
 {
     DROP EXTENSION matchmake;
     CREATE EXTENSION matchmake;
-    SELECT matchmake.create_queue('q', '{"policy": "rules"}');
-    SELECT matchmake.enqueue('q', ARRAY[player]) FROM unnest('{a,b,c}'::text[]) player;
+    SELECT matchmake.create_queue('q', jsonb_build_object('policy', 'rules'));
+    SELECT matchmake.enqueue('q', ARRAY[player]) FROM unnest(ARRAY['a', 'b', 'c']) player;
+    CREATE FUNCTION batch(players text) RETURNS jsonb LANGUAGE sql AS $$
+        SELECT jsonb_agg(jsonb_build_object('players', ARRAY[player]))
+        FROM string_to_table(players, NULL) player
+    $$;
 }
 
 teardown
 {
+    DROP FUNCTION batch;
     DROP EXTENSION matchmake;
     CREATE EXTENSION matchmake;
 }
@@ -17,19 +22,19 @@ teardown
 session client
 step begin_client { BEGIN; }
 step cancel_a { SELECT matchmake.cancel(1); }
-step enqueue_a { SELECT matchmake.enqueue('q', '{a}'); }
-step enqueue_d { SELECT matchmake.enqueue('q', '{d}', key => 'k'); }
-step batch { SELECT ordinal, error_code FROM matchmake.enqueue_many('q', '[{"players": ["x"]}, {"players": ["y"]}]'); }
+step enqueue_a { SELECT matchmake.enqueue('q', ARRAY['a']); }
+step enqueue_d { SELECT matchmake.enqueue('q', ARRAY['d'], key => 'k'); }
+step batch { SELECT ordinal, error_code FROM matchmake.enqueue_many('q', batch('xy')); }
 step commit_client { COMMIT; }
 step abort_client { ROLLBACK; }
 
 session rival
 step begin_rival { BEGIN; }
 step tick { SELECT matchmake.tick(); }
-step retry_d { SELECT matchmake.enqueue('q', '{d}', key => 'k'); }
-step reuse_key { SELECT matchmake.enqueue('q', '{e}', key => 'k'); }
-step twin_d { SELECT matchmake.enqueue('q', '{d}'); }
-step reversed_batch { SELECT ordinal, error_code FROM matchmake.enqueue_many('q', '[{"players": ["y"]}, {"players": ["z"]}, {"players": ["x"]}]'); }
+step retry_d { SELECT matchmake.enqueue('q', ARRAY['d'], key => 'k'); }
+step reuse_key { SELECT matchmake.enqueue('q', ARRAY['e'], key => 'k'); }
+step twin_d { SELECT matchmake.enqueue('q', ARRAY['d']); }
+step reversed_batch { SELECT ordinal, error_code FROM matchmake.enqueue_many('q', batch('yzx')); }
 step drop_queue { SELECT matchmake.drop_queue('q'); }
 step commit_rival { COMMIT; }
 step abort_rival { ROLLBACK; }
