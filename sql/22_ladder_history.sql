@@ -1,3 +1,12 @@
+CREATE FUNCTION matchmake.import_history(
+    ladder text,
+    source regclass,
+    columns jsonb DEFAULT NULL,
+    statistics text[] DEFAULT NULL
+) RETURNS bigint
+AS 'MODULE_PATHNAME', 'matchmake_import_history' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION matchmake.import_history IS 'rates a table or view of past matches; returns how many were new';
+
 CREATE FUNCTION matchmake.rebuild_ladder(ladder text) RETURNS bigint
 AS 'MODULE_PATHNAME', 'matchmake_rebuild_ladder' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION matchmake.rebuild_ladder IS 'replays a ladder''s history under its present settings; returns how many matches it rated';

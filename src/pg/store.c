@@ -105,6 +105,16 @@ store_open(const char *table, StoreMode mode)
 	return store;
 }
 
+Store *
+store_open_beside(const char *table, const Store *other)
+{
+	Store *store = store_open(table, STORE_READ);
+
+	UnregisterSnapshot(store->snapshot);
+	store->snapshot = RegisterSnapshot(other->snapshot);
+	return store;
+}
+
 static void
 end_finder(Store *store)
 {

@@ -48,6 +48,9 @@ extern Store *store_open(const char *table, StoreMode mode);
 extern void store_refresh(Store *store);
 extern void store_close(Store *store);
 
+/* Opens a table to read as of the same moment as another store, so that the two agree. */
+extern Store *store_open_beside(const char *table, const Store *other);
+
 /* The first row with this key, or NULL. */
 extern Row *store_find(Store *store, StoreKey key);
 

@@ -537,11 +537,11 @@ Listing *
 listing_open(const Ladder *ladder, Store *beside)
 {
 	Listing *listing = palloc0(sizeof(Listing));
-	Store *changes = store_open("listing_change", STORE_READ);
+	Store *changes = store_open_beside("listing_change", beside);
 
 	listing->ladder_id = ladder->id;
-	listing->keys = store_open("listing", STORE_READ);
-	listing->block_store = store_open("listing_block", STORE_READ);
+	listing->keys = store_open_beside("listing", beside);
+	listing->block_store = store_open_beside("listing_block", beside);
 	load_changes(listing, changes, false);
 	store_close(changes);
 	load_blocks(listing);

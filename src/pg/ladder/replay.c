@@ -49,7 +49,7 @@ walk_history(Roster *roster, const HistoryVisitor *visitor)
 {
 	Datum id = Int32GetDatum(roster->ladder->id);
 	Store *results = store_open("result", STORE_READ);
-	Store *adjustments = store_open("adjustment", STORE_READ);
+	Store *adjustments = store_open_beside("adjustment", results);
 	StoreScan *result_scan = store_scan(results, STORE_KEY("result_order", id));
 	StoreScan *adjustment_scan = store_scan(adjustments, STORE_KEY("adjustment_pkey", id));
 	Row *result_row = store_next(result_scan);

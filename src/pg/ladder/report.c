@@ -205,11 +205,7 @@ read_player(StatsReader *reader, int seat, const JsonbValue *object, int64 *part
 		else if (json_string_is(&key, "slices"))
 			read_slices(reader, seat, &value);
 		else if (json_string_is(&key, "character"))
-		{
-			if (result->characters == NULL)
-				result->characters = palloc0(result->match.count * sizeof(text *));
-			result->characters[seat] = read_label(&value, "character");
-		}
+			result_set_character(result, seat, read_label(&value, "character"));
 		else
 			read_statistic(reader, final, &key, &value);
 	}

@@ -31,6 +31,14 @@ result_label(int64 match_id, const text *external_id)
 	return match_id != 0 ? psprintf("match " INT64_FORMAT, match_id) : pstrdup("the match");
 }
 
+void
+result_set_character(LadderResult *result, int seat, text *character)
+{
+	if (result->characters == NULL)
+		result->characters = palloc0(result->match.count * sizeof(text *));
+	result->characters[seat] = character;
+}
+
 /* A party is labelled by its first seat, and one who came alone has none. */
 void
 result_label_parties(LadderResult *result, const int64 *party)

@@ -85,6 +85,8 @@ typedef struct LadderResult
 /* A result with room for its players, and every optional value at its default. */
 extern LadderResult *result_create(int count);
 
+extern void result_set_character(LadderResult *result, int seat, text *character);
+
 /* Makes a party of the teammates who have the same number. */
 extern void result_label_parties(LadderResult *result, const int64 *party);
 

@@ -1,0 +1,196 @@
+/*
+ * import.c
+ *		Rates a table of past matches.
+ *
+ * The rows are sorted by match, made into results, and those sorted by time. So the whole history
+ * has been checked before the ladder is locked or anything is written, and memory holds no more
+ * than the two sorts and the players' ratings.
+ */
+#include "pg/ladder/import/source.h"
+
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+#include "utils/tuplesort.h"
+#include "utils/typcache.h"
+
+#include "pg/argument.h"
+#include "pg/progress.h"
+
+typedef struct Import
+{
+	const Ladder *ladder;
+	Store *results;
+	MemoryContext scratch; /* is reset after each match */
+
+	/* Rows of the result table, as yet without ids or ratings. */
+	Tuplesortstate *matches;
+	int64 match_count;
+
+	Roster *roster;
+	Store *ratings;
+	Appearances *appearances;
+	int64 added;
+	int64 late;
+} Import;
+
+static StatisticChoice
+choose_statistics(const Layout *layout)
+{
+	StatisticChoice choice;
+
+	choice.count = layout_settle_statistics(layout, choice.columns);
+	for (int i = 0; i < choice.count; i++)
+		choice.names[i] = layout->statistics[choice.columns[i]].name;
+	return choice;
+}
+
+static void
+sort_matches(Import *import, Layout *layout)
+{
+	Source *source = source_open(layout);
+	StatisticChoice statistics = choose_statistics(layout);
+	Progress progress = progress_start(psprintf("checking %s", layout->table), "matches", 0);
+	Oid earlier = lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_LT_OPR)->lt_opr;
+
+	import->matches =
+		tuplesort_begin_heap(store_new_row(import->results)->tts_tupleDescriptor, 2,
+							 (AttrNumber[]){RESULT_PLAYED_AT + 1, RESULT_TURN + 1},
+							 (Oid[]){earlier, Int8LessOperator}, (Oid[]){InvalidOid, InvalidOid},
+							 (bool[]){false, false}, maintenance_work_mem, NULL, TUPLESORT_NONE);
+
+	MemoryContext caller = MemoryContextSwitchTo(import->scratch);
+	text *external_id;
+
+	for (List *rows; (rows = source_next_match(source, &external_id)) != NIL;)
+	{
+		LadderResult *result = assemble_match(external_id, rows, &statistics);
+		Row *row = store_new_row(import->results);
+
+		result->turn = progress.done;
+		result_write(result, import->ladder, row);
+		tuplesort_puttupleslot(import->matches, row);
+		progress_step(&progress);
+		MemoryContextReset(import->scratch);
+	}
+	MemoryContextSwitchTo(caller);
+	source_close(source);
+	import->match_count = progress.done;
+	tuplesort_performsort(import->matches);
+}
+
+static bool
+is_repeat(const Import *import, const LadderResult *result)
+{
+	Row *stored = store_find(import->results,
+							 STORE_KEY("result_external_id", Int32GetDatum(import->ladder->id),
+									   PointerGetDatum(result->external_id)));
+
+	/* A match that was voided stays so, whatever the table now says of it. */
+	if (stored != NULL && !DatumGetBool(row_get(stored, RESULT_VOIDED)))
+		result_check_repeat(result, result_read(stored), true);
+	return stored != NULL;
+}
+
+static void
+seat_players(Import *import, LadderResult *result)
+{
+	Roster *roster = import->roster;
+	int32 known = roster->count;
+	bool late = false;
+
+	result_seat(result, roster);
+	for (int32 player = known; player < roster->count; player++)
+		roster_read(roster, import->ratings, player);
+	for (int i = 0; i < result->match.count; i++)
+		late |= result->match.played_at < roster->ratings[result->seats[i].player].last_played;
+	import->late += late;
+}
+
+static void
+add_match(Import *import, LadderResult *result, Row *sorted)
+{
+	Row *row = store_copy_row(import->results, sorted, RESULT_FORECAST);
+
+	seat_players(import, result);
+	result_rate(result, import->roster);
+	result->match_id = store_next_id("match_id_seq");
+	row_set(row, RESULT_MATCH_ID, Int64GetDatum(result->match_id));
+	row_set(row, RESULT_TURN, Int64GetDatum(store_next_id("turn_seq")));
+	result_write_ratings(result, row);
+	store_append(import->results, row);
+	appearances_add(import->appearances, result);
+	import->added++;
+}
+
+static void
+rate_sorted_matches(Import *import)
+{
+	Row *sorted = MakeSingleTupleTableSlot(store_new_row(import->results)->tts_tupleDescriptor,
+										   &TTSOpsMinimalTuple);
+	Progress progress = progress_start(psprintf("rating on ladder \"%s\"", import->ladder->name),
+									   "matches", import->match_count);
+	bool may_repeat =
+		store_find(import->results,
+				   STORE_KEY("result_external_id", Int32GetDatum(import->ladder->id))) != NULL;
+	MemoryContext caller = MemoryContextSwitchTo(import->scratch);
+
+	while (tuplesort_gettupleslot(import->matches, true, false, sorted, NULL))
+	{
+		CHECK_FOR_INTERRUPTS();
+		slot_getallattrs(sorted);
+
+		LadderResult *result = result_read(sorted);
+
+		if (!may_repeat || !is_repeat(import, result))
+			add_match(import, result, sorted);
+		progress_step(&progress);
+		MemoryContextReset(import->scratch);
+	}
+	MemoryContextSwitchTo(caller);
+	ExecDropSingleTupleTableSlot(sorted);
+	tuplesort_end(import->matches);
+}
+
+static void
+rate_history(Import *import)
+{
+	import->ladder = ladder_lock(import->ladder, ExclusiveLock);
+	store_refresh(import->results);
+	import->roster = roster_create(import->ladder);
+	import->ratings = store_open("rating", STORE_READ);
+	import->appearances = appearances_open(import->roster);
+
+	rate_sorted_matches(import);
+
+	store_close(import->ratings);
+	store_close(import->results);
+	appearances_close(import->appearances);
+	roster_save(import->roster);
+	roster_free(import->roster);
+}
+
+PG_FUNCTION_INFO_V1(matchmake_import_history);
+Datum
+matchmake_import_history(PG_FUNCTION_ARGS)
+{
+	const Ladder *ladder = ladder_arg(fcinfo, 0);
+	int count = 0;
+	text **statistics =
+		PG_ARGISNULL(3) ? NULL : array_names(PG_GETARG_DATUM(3), "statistics", &count);
+	Layout *layout = layout_of(DatumGetObjectId(required_arg(fcinfo, 1, "source")),
+							   optional_jsonb_arg(fcinfo, 2), statistics, count);
+	Import import = {
+		ladder, store_open("result", STORE_WRITE),
+		AllocSetContextCreate(CurrentMemoryContext, "matchmake match", ALLOCSET_DEFAULT_SIZES)};
+
+	sort_matches(&import, layout);
+	rate_history(&import);
+	if (import.late > 0)
+		ereport(NOTICE,
+				(errmsg("matches rated after later ones of the same players: " INT64_FORMAT,
+						import.late),
+				 errhint("Call matchmake.rebuild_ladder() to rate them in order of time.")));
+	PG_RETURN_INT64(import.added);
+}
