@@ -14,6 +14,11 @@
 #define MAX_BATCH 100000		  /* tickets or results in one call */
 #define MAX_DOCUMENT_BYTES 262144 /* settings, or one jsonb argument of a ticket */
 #define MAX_CURVE_POINTS 64
+#define MAX_RULE_ITEMS 16 /* roles, or rules of one sort, in a queue */
+#define MAX_LABELS 256	  /* values in one attribute */
+#define MAX_ATTRIBUTE_NUMBER 1e15
+#define MAX_BLOCKS 2000		/* by one player */
+#define MAX_OPPONENTS 1000	/* recent ones that a ticket avoids */
 #define MAX_LIST_ITEMS 1000 /* in one setting */
 
 #endif

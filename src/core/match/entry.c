@@ -21,11 +21,11 @@ ticket_skill(const MatchSettings *settings, const Ticket *ticket)
 }
 
 double
-latency_ceiling(const MatchSettings *settings, const Ticket *ticket)
+latency_ceiling(const MatchSettings *settings, const Ticket *ticket, double wait)
 {
 	const TicketLimits *limits = limits_of(ticket);
-	double ceiling = curve_at(&settings->max_latency, ticket->wait);
-	double own = limits != NULL ? curve_at(&limits->max_latency, ticket->wait) : INFINITY;
+	double ceiling = curve_at(&settings->max_latency, wait);
+	double own = limits != NULL ? curve_at(&limits->max_latency, wait) : INFINITY;
 
 	return Min(ceiling, own);
 }
@@ -44,7 +44,7 @@ static void
 find_reach(const Pass *pass, const Ticket *ticket, Entry *entry)
 {
 	/* Rounded as the latencies are, so that one equal to the ceiling is within it. */
-	float ceiling = (float) latency_ceiling(pass->settings, ticket);
+	float ceiling = (float) latency_ceiling(pass->settings, ticket, entry->wait);
 
 	ceiling = Min(ceiling, (float) MAX_LATENCY);
 	entry->nearest = INFINITY;
@@ -70,7 +70,7 @@ make_entry(const Pass *pass, const Ticket *ticket, double skill, Entry *entry)
 	const Policy *policy = pass->policy;
 
 	*entry = (Entry){.skill = skill,
-					 .wait = ticket->wait,
+					 .wait = ticket->wait + pass->elapsed,
 					 .ticket = ticket,
 					 .size = (int16) ticket->size,
 					 .home = NO_REGION};
@@ -85,8 +85,10 @@ make_entry(const Pass *pass, const Ticket *ticket, double skill, Entry *entry)
 	if (pass->traits != NULL)
 		entry->traits |= pass->traits[ticket_number(pass, entry)];
 
-	if (policy != NULL && policy->price != NULL)
+	if (policy == NULL || ticket_number(pass, entry) >= pass->pool->count)
+		return;
+	if (policy->price != NULL)
 		entry->price = (float) (policy->price(policy, ticket) * ticket->size);
-	if (policy != NULL && policy->position != NULL)
+	if (policy->position != NULL)
 		entry->position = policy->position(policy, ticket);
 }

@@ -109,8 +109,8 @@ list_keys(Pass *pass, double *window, int *seats)
 	double wait = NAN;
 
 	for (int i = 0; i < pool->count; i++)
-		if (pass->hopeless == NULL || !pass->hopeless[i])
-			starts[pool->tickets[i].kind + 1]++;
+
+		starts[pool->tickets[i].kind + 1]++;
 	for (int kind = 1; kind < pass->kinds; kind++)
 		starts[kind] += starts[kind - 1];
 
@@ -119,18 +119,17 @@ list_keys(Pass *pass, double *window, int *seats)
 		const Ticket *ticket = &pool->tickets[i];
 
 		pass->index.entry_of[i] = -1;
-		if (pass->hopeless != NULL && pass->hopeless[i])
-			continue;
+
 		keys[starts[ticket->kind]++] = (Key){ticket_skill(pass->settings, ticket), i, ticket->size};
 		if (isnan(wait) || (pass->timed && ticket->wait != wait))
 		{
 			wait = ticket->wait;
 
-			double own = skill_window(pass, wait);
+			double own = skill_window(pass, wait + pass->elapsed);
 
 			*window = Max(*window, own);
 			if (pass->fewest_seats < pass->full.seats)
-				*seats = Min(*seats, fewest_seats(pass->settings, wait));
+				*seats = Min(*seats, fewest_seats(pass->settings, wait + pass->elapsed));
 		}
 	}
 	return keys;

@@ -4,6 +4,8 @@
  */
 #include "core/match/rule.h"
 
+#include "port/pg_bitutils.h"
+
 /* Team means this close, in betas, are as good as equal. */
 #define CLOSE_ENOUGH 0.002
 
@@ -131,7 +133,7 @@ split_group(Pass *pass, const Group *group, int64 polish)
 
 		pass->parties[i] =
 			(Party){(member->skill - group->members[0]->skill) * member->size, member->size,
-					member->traits == 0 ? 0 : __builtin_popcount(member->traits)};
+					member->traits == 0 ? 0 : pg_popcount32(member->traits)};
 	}
 	split->parties = pass->parties;
 	split->count = group->count;

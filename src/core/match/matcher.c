@@ -53,12 +53,11 @@ has_new_neighbour(Pass *pass, const int *new_entries, int count)
 	return false;
 }
 
-/* Spare is the credit that may go on improving a match that is already legal. */
+/* Unless it is thorough, any legal match of near neighbours will do. */
 static void
-search_shape(Pass *pass, int64 spare)
+search_shape(Pass *pass, bool thorough)
 {
-	if (pass->index.waiting > CROWDED_POOL &&
-		(take_nearest(pass) || (pass->found && spare < ANCHOR_EFFORT)))
+	if (pass->index.waiting > CROWDED_POOL && (take_nearest(pass) || (pass->found && !thorough)))
 		return;
 	search_groups(pass, pass->pool->count <= SMALL_POOL ? COMPLETE_EFFORT : ANCHOR_EFFORT);
 	if (pass->found && pass->index.waiting <= CROWDED_POOL)
@@ -82,8 +81,8 @@ players_in_reach(Pass *pass)
 }
 
 /* Tries a full match, and then ever smaller ones as far as the anchor's wait allows. */
-static void
-search_shapes(Pass *pass, int64 credit, int64 spare)
+void
+search_anchor(Pass *pass, bool thorough)
 {
 	const MatchSettings *settings = pass->settings;
 	double wait = pass->anchor->wait;
@@ -92,11 +91,12 @@ search_shapes(Pass *pass, int64 credit, int64 spare)
 	{
 		pass->shape = pass->full;
 		if (pass->index.players >= pass->full.seats)
-			search_shape(pass, spare);
+			search_shape(pass, thorough);
 		return;
 	}
 
-	int64 deadline = pass->work + Max(credit, STARTING_CREDIT);
+	int64 deadline =
+		pass->work + (pass->pool->count <= SMALL_POOL ? COMPLETE_EFFORT : 10 * ANCHOR_EFFORT);
 	int least_seats = fewest_seats(settings, wait);
 	int least_teams = fewest_teams(settings, wait);
 	int seats = players_in_reach(pass);
@@ -107,11 +107,11 @@ search_shapes(Pass *pass, int64 credit, int64 spare)
 		{
 			pass->work += 5 * (int64) pass->full.seats;
 			if (make_shape(settings, wait, teams, seats, &pass->shape))
-				search_shape(pass, spare);
+				search_shape(pass, thorough);
 		}
 }
 
-static void
+void
 set_anchor(Pass *pass, const Entry *anchor)
 {
 	pass->anchor = anchor;
@@ -166,7 +166,7 @@ match_anchors(Pass *pass)
 	const int *new_entries = list_new_entries(pass, &new_count);
 	bool has_prices = pass->policy != NULL && pass->policy->price != NULL;
 	int64 credit = starting_credit(pool);
-	int64 spare = STARTING_CREDIT;
+	int64 spare = STARTING_CREDIT / 2; /* for bettering matches that are already legal */
 	int64 next_stop = pass->work + STOP_INTERVAL;
 
 	for (int i = 0; i < pool->count && index->players >= pass->fewest_seats; i++)
@@ -192,7 +192,7 @@ match_anchors(Pass *pass)
 
 		int64 before = pass->work;
 
-		search_shapes(pass, credit, spare);
+		search_anchor(pass, spare > 0);
 		if (pass->found)
 		{
 			spare -= pass->work - before;
@@ -221,12 +221,14 @@ find_matches(Host *host, const MatchSettings *settings, const Policy *policy, co
 
 	Pass pass = {
 		.host = host, .settings = settings, .policy = policy, .pool = pool, .result = result};
-	double buffer[4096];
+	PassBuffer buffer;
 
-	pass_begin(&pass, buffer, sizeof(buffer));
+	pass_begin(&pass, &buffer);
 
 	CoreStatus status = build_index(&pass);
 
+	if (status == CORE_OK)
+		status = fill_openings(&pass);
 	if (status == CORE_OK)
 		status = match_anchors(&pass);
 	pass_end(&pass);

@@ -33,6 +33,39 @@ typedef struct NamedTeam
 	Curve min_size;
 } NamedTeam;
 
+typedef struct Role
+{
+	const char *name;
+	Curve count;	  /* seats in each team */
+	const char *team; /* the one named team that has these seats, or NULL for every team */
+} Role;
+
+typedef enum TotalScope
+{
+	PER_TEAM,
+	PER_MATCH
+} TotalScope;
+
+/* A rule that bounds something about one attribute. */
+typedef struct AttributeRule
+{
+	const char *attribute;
+	Curve min;
+	Curve max;
+	int per; /* a TotalScope */
+} AttributeRule;
+
+typedef struct CrossPlay
+{
+	const char *attribute; /* that names a player's platform; NULL if there is no such rule */
+} CrossPlay;
+
+typedef struct Newcomers
+{
+	int games;
+	Curve max_skill;
+} Newcomers;
+
 typedef enum PartySkill
 {
 	PARTY_MEAN,
@@ -60,6 +93,17 @@ typedef struct MatchSettings
 	double party_leniency; /* multiplies team_gap when the match holds a party */
 	Curve max_latency;	   /* by each ticket's own wait */
 	SettingList equal;
+
+	/* One for each file under rules/. */
+	SettingList overlap;  /* of AttributeRule */
+	SettingList distance; /* likewise */
+	SettingList totals;	  /* likewise */
+	SettingList roles;	  /* of Role */
+	CrossPlay cross_play;
+	Newcomers newcomers;
+	Curve no_rematch;
+	Curve party_gap;
+	Curve team_spread;
 } MatchSettings;
 
 /* What one ticket asks for, on top of the queue's rules. Each is read at that ticket's wait. */
@@ -73,44 +117,50 @@ typedef struct TicketLimits
 
 extern const Setting match_settings[];
 extern const Setting weight_settings[];
+extern const Setting limit_settings[];
 
 /* The teams of a full match, and the players in one of them or in all. */
 extern int match_teams(const MatchSettings *settings);
 extern int match_team_size(const MatchSettings *settings, int team);
 extern int match_size(const MatchSettings *settings);
 
-/* One player's value of one attribute. Labels number the attribute's strings from 0. */
-typedef struct Value
+/* One player's value of one attribute. Labels number the pool's strings from 0. */
+typedef struct AttributeValue
 {
 	union
 	{
 		double number;		 /* when count is VALUE_NUMBER */
+		uint32 choices;		 /* when it is VALUE_CHOICES: a bit for each one made */
 		const int32 *labels; /* otherwise; no two are the same */
 	};
 	int count;
-} Value;
+} AttributeValue;
 
 #define VALUE_MISSING 0
 #define VALUE_NUMBER (-1)
+#define VALUE_CHOICES (-2)
 
-/* A recent match of one of a ticket's players. */
-typedef struct Meeting
+/* Another ticket, by its position in the pool, that one would rather not meet. */
+typedef struct Avoidance
 {
-	int64 match;
-	int team;
-	double seconds_ago;
-} Meeting;
+	int32 ticket;
+	float seconds_ago; /* that they last played against each other; 0 for a block */
+} Avoidance;
+
+/* In order of ticket, each at most once. */
+typedef struct AvoidanceList
+{
+	int count;
+	const Avoidance *items;
+} AvoidanceList;
 
 /* What only some rules read. */
 typedef struct TicketDetails
 {
-	const Value *values; /* for each player, one per attribute of the pool */
+	const AttributeValue *values; /* for each player, one per attribute of list_attributes() */
 	const TicketLimits *limits;
-
-	const int32 *blocked; /* ascending positions in the pool of tickets with a player it blocks */
-	int blocked_count;
-	int meeting_count;
-	const Meeting *meetings;
+	AvoidanceList blocked;
+	AvoidanceList opponents;
 } TicketDetails;
 
 /* One party in the queue. */
@@ -147,11 +197,12 @@ typedef struct Ticket
 } Ticket;
 
 /* A player who is still in a running match. */
-typedef struct Seat
+typedef struct HeldSeat
 {
-	int team; /* from 0 */
-	int role; /* its position in the setting "roles", or NO_ROLE */
-} Seat;
+	int team;  /* from 0 */
+	int role;  /* its position in the setting "roles", or NO_ROLE */
+	int party; /* the size of the party that the player came with */
+} HeldSeat;
 
 /* A running match that wants more players. */
 typedef struct Opening
@@ -162,11 +213,11 @@ typedef struct Opening
 
 	/*
 	 * Those still playing, each as a ticket of one whose wait is how long the places have been
-	 * open. They stand in the pool's array, after the waiting tickets.
+	 * open. They stand in the pool's array, after the waiting tickets. There is at least one.
 	 */
 	int first_ticket;
 	int count;
-	const Seat *seats;
+	const HeldSeat *seats;
 
 	const int32 *choices; /* as in Match, or NULL */
 } Opening;
@@ -178,8 +229,7 @@ typedef struct Pool
 	int region_count;
 	double beta; /* the spread of one player's performance, on the scale of the skills */
 
-	int attribute_count;
-	const char *const *attributes;
+	int label_count;
 
 	int opening_count;
 	const Opening *openings; /* oldest first */
@@ -198,7 +248,7 @@ typedef struct Placement
 	int ticket; /* its position in the pool */
 	int team;	/* from 0 */
 	Metrics metrics;
-	const int8 *roles; /* for each player, as in Seat; NULL in a queue without roles */
+	const int8 *roles; /* for each player, as in HeldSeat; NULL in a queue without roles */
 } Placement;
 
 typedef struct Match

@@ -58,7 +58,6 @@ static void
 read_shape(Pass *pass)
 {
 	const MatchSettings *settings = pass->settings;
-	const NamedTeam *named = settings->named_teams.items;
 	Shape *full = &pass->full;
 
 	full->teams = match_teams(settings);
@@ -66,10 +65,8 @@ read_shape(Pass *pass)
 	for (int team = 0; team < full->teams; team++)
 		full->seats += full->sizes[team] = match_team_size(settings, team);
 
-	bool may_be_short = settings->min_teams.count > 0 || settings->min_team_size.count > 0;
+	bool may_be_short = may_start_short(settings);
 
-	for (int team = 0; team < settings->named_teams.count; team++)
-		may_be_short |= named[team].min_size.count > 0;
 	pass->fewest_seats = may_be_short ? 1 : full->seats;
 	pass->timed |= may_be_short;
 }
@@ -101,10 +98,10 @@ make_workspace(Pass *pass)
 }
 
 void
-pass_begin(Pass *pass, void *buffer, size_t bytes)
+pass_begin(Pass *pass, PassBuffer *buffer)
 {
-	pass->spare = buffer;
-	pass->spare_bytes = bytes;
+	pass->spare = (char *) buffer;
+	pass->spare_bytes = sizeof(PassBuffer);
 	pass->points = points_scale(pass->pool->beta);
 	pass->surcharge = pass->policy != NULL ? pass->policy->surcharge : 0;
 	survey_pool(pass);

@@ -59,6 +59,13 @@ typedef struct Group
 	const Opening *opening; /* the running match that its first members are in, or NULL */
 } Group;
 
+/* Tickets that might join a group. */
+typedef struct Others
+{
+	const Entry *const *entries;
+	int count;
+} Others;
+
 /* A complete group with its teams. */
 typedef struct Lineup
 {
@@ -96,7 +103,7 @@ typedef struct Check
 {
 	const struct Rule *rule;
 	const void *state;
-	const char *attribute; /* that it reads, or NULL */
+	const char *subject; /* the attribute that it is about, or NULL */
 } Check;
 
 typedef struct CheckList
@@ -121,7 +128,8 @@ typedef struct Pass
 	bool any_weights;
 	bool any_details;
 	bool any_limits;
-	bool timed; /* what the rules allow changes as tickets wait */
+	double elapsed; /* added to every wait, to look ahead */
+	bool timed;		/* what the rules allow changes as tickets wait */
 	PointsScale points;
 	double surcharge;
 
@@ -131,6 +139,7 @@ typedef struct Pass
 
 	SkillIndex index;
 
+	const struct AttributeList *attributes;
 	CheckList checks;
 	CheckList pair_checks;
 	bool checks_groups;
@@ -138,7 +147,6 @@ typedef struct Pass
 	bool checks_lineups;
 	bool distinct_teams;
 	uint32 *traits; /* for each ticket, from the rules; or NULL */
-	bool *hopeless; /* likewise: tickets that no match could hold */
 
 	/* The search from one anchor. */
 	const Entry *anchor;
@@ -164,19 +172,25 @@ typedef struct Pass
 	void *blocks;
 } Pass;
 
+typedef struct PassBuffer
+{
+	double words[4096];
+} PassBuffer;
+
 /* pass.c. Memory is zeroed and lasts until pass_end(). The first of it comes from the buffer. */
-extern void pass_begin(Pass *pass, void *buffer, size_t bytes);
+extern void pass_begin(Pass *pass, PassBuffer *buffer);
 extern void pass_end(Pass *pass);
 extern void *pass_allocate(Pass *pass, size_t bytes);
 #define pass_array(pass, type, count) ((type *) pass_allocate(pass, sizeof(type) * (count)))
 
 /* entry.c */
 extern double ticket_skill(const MatchSettings *settings, const Ticket *ticket);
-extern double latency_ceiling(const MatchSettings *settings, const Ticket *ticket);
+extern double latency_ceiling(const MatchSettings *settings, const Ticket *ticket, double wait);
 extern double worst_latency(const Pool *pool, const Ticket *ticket, int region);
 extern void make_entry(const Pass *pass, const Ticket *ticket, double skill, Entry *entry);
 
 /* shape.c */
+extern bool may_start_short(const MatchSettings *settings);
 extern int fewest_seats(const MatchSettings *settings, double wait);
 extern bool make_shape(const MatchSettings *settings, double wait, int teams, int seats,
 					   Shape *shape);
@@ -200,6 +214,13 @@ extern void search_groups(Pass *pass, int64 effort);
 /* record.c */
 extern void record_match(Pass *pass, Lineup *lineup);
 
+/* Memory in the result, for a byte per player and a label per rule of each match. */
+extern void *result_space(Pass *pass, size_t bytes);
+
+/* matcher.c. Leaves the anchor's best match in the pass, if it has found one. */
+extern void set_anchor(Pass *pass, const Entry *anchor);
+extern void search_anchor(Pass *pass, bool thorough);
+
 /* backfill.c */
 extern CoreStatus fill_openings(Pass *pass);
 
@@ -207,6 +228,17 @@ static inline int
 ticket_number(const Pass *pass, const Entry *entry)
 {
 	return (int) (entry->ticket - pass->pool->tickets);
+}
+
+/* The seat of a player in a running match, or NULL for a waiting ticket. */
+static inline const HeldSeat *
+seat_of(const Pass *pass, const Group *group, const Entry *entry)
+{
+	int number = ticket_number(pass, entry);
+
+	return number < pass->pool->count
+			   ? NULL
+			   : &group->opening->seats[number - group->opening->first_ticket];
 }
 
 static inline const Weights *

@@ -10,7 +10,8 @@
 typedef struct Recorder
 {
 	Placement *next; /* the first that is unused */
-	double *skills;	 /* of each player of a match */
+	char *space;
+	double *skills; /* of each player of a match */
 	double *points;
 	int *numbers; /* of each team, and then where its placements go */
 	int *sizes;
@@ -37,14 +38,27 @@ get_recorder(Pass *pass)
 	int seats = openings > 0 ? MAX_MATCH_PLAYERS : pass->full.seats;
 	Recorder *recorder = pass->recorder = pass_array(pass, Recorder, 1);
 
-	pass->result->matches = pass->host->allocate(
-		pass->host, sizeof(Match) * matches + sizeof(Placement) * index->waiting);
+	size_t fixed = sizeof(Match) * matches + sizeof(Placement) * index->waiting;
+	size_t for_rules =
+		pass->checks.count == 0 ? 0 : index->players + sizeof(int32) * matches * pass->checks.count;
+
+	pass->result->matches = pass->host->allocate(pass->host, fixed + for_rules);
 	recorder->next = (Placement *) (pass->result->matches + matches);
+	recorder->space = (char *) pass->result->matches + fixed;
 	recorder->skills = pass_array(pass, double, seats);
 	recorder->points = pass_array(pass, double, seats);
 	recorder->numbers = pass_array(pass, int, seats + 1);
 	recorder->sizes = pass_array(pass, int, seats);
 	return recorder;
+}
+
+void *
+result_space(Pass *pass, size_t bytes)
+{
+	char *space = pass->recorder->space;
+
+	pass->recorder->space += INTALIGN(bytes);
+	return space;
 }
 
 /* Renumbers at random the teams that nothing tells apart, so that no number favours anybody. */
@@ -89,9 +103,12 @@ measure_players(Pass *pass, const Lineup *lineup)
 	const Group *group = &lineup->group;
 	double *skills = pass->recorder->skills;
 	double *points = pass->recorder->points;
+	int *present = pass->recorder->sizes;
+	double overall = 0;
 	int count = 0;
 
 	memset(pass->team_means, 0, sizeof(double) * lineup->shape.teams);
+	memset(present, 0, sizeof(int) * lineup->shape.teams);
 	for (int i = 0; i < group->count; i++)
 	{
 		const Entry *member = group->members[i];
@@ -100,9 +117,16 @@ measure_players(Pass *pass, const Lineup *lineup)
 		for (int player = 0; player < member->size; player++, count++)
 		{
 			skills[count] = member->size == 1 ? member->skill : member->ticket->skills[player];
-			pass->team_means[team] += skills[count] / lineup->shape.sizes[team];
+			pass->team_means[team] += skills[count];
+			overall += skills[count];
 		}
+		present[team] += member->size;
 	}
+
+	/* A running match may have a team with nobody left in it. */
+	for (int team = 0; team < lineup->shape.teams; team++)
+		pass->team_means[team] =
+			present[team] > 0 ? pass->team_means[team] / present[team] : overall / count;
 	measure_teams(pass, &lineup->shape);
 
 	for (int a = 0; a < count; a++)

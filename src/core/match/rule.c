@@ -6,12 +6,17 @@
 
 #define CHECK_WORK 8 /* for each member that a rule looks at */
 
-static const Rule *const rules[] = {NULL};
+/* The cheapest to ask come first. */
+const Rule *const all_rules[] = {
+	&distance_rule,	  &overlap_rule, &newcomers_rule,  &own_skill_gap_rule,
+	&cross_play_rule, &blocks_rule,	 &no_rematch_rule, &team_spread_rule,
+	&totals_rule,	  &roles_rule,	 &party_gap_rule,  NULL,
+};
 
 void
 start_rules(Pass *pass)
 {
-	for (const Rule *const *rule = rules; *rule != NULL; rule++)
+	for (const Rule *const *rule = all_rules; *rule != NULL; rule++)
 		(*rule)->start(pass);
 }
 
@@ -25,9 +30,9 @@ append_check(Pass *pass, CheckList *list, Check check)
 }
 
 void
-enforce(Pass *pass, const Rule *rule, const void *state, const char *attribute)
+enforce(Pass *pass, const Rule *rule, const void *state, const char *subject)
 {
-	Check check = {rule, state, attribute};
+	Check check = {rule, state, subject};
 
 	append_check(pass, &pass->checks, check);
 	if (rule->allows_pair != NULL)
@@ -35,6 +40,34 @@ enforce(Pass *pass, const Rule *rule, const void *state, const char *attribute)
 	pass->checks_groups |= rule->allows_group != NULL;
 	pass->checks_teams |= rule->allows_team != NULL;
 	pass->checks_lineups |= rule->allows_lineup != NULL;
+}
+
+Column
+find_column(Pass *pass, const char *name, AttributeType type)
+{
+	if (pass->attributes == NULL)
+	{
+		AttributeList *attributes = pass_array(pass, AttributeList, 1);
+
+		list_attributes(pass->settings, attributes);
+		pass->attributes = attributes;
+	}
+	return (Column){find_attribute(pass->attributes, name, type), pass->attributes->count};
+}
+
+static int
+compare_avoidances(const void *a, const void *b)
+{
+	return ((const Avoidance *) a)->ticket - ((const Avoidance *) b)->ticket;
+}
+
+const Avoidance *
+find_avoidance(AvoidanceList list, int ticket)
+{
+	if (list.count == 0)
+		return NULL;
+	return bsearch(&(Avoidance){ticket}, list.items, list.count, sizeof(Avoidance),
+				   compare_avoidances);
 }
 
 #define foreach_check(check, pass, hook)                                                           \
@@ -96,12 +129,12 @@ rules_allow_lineup(Pass *pass, const Group *group, const int *team_of)
 }
 
 bool
-rules_may_complete(Pass *pass, const Group *group, const Entry *const *others, int count)
+rules_may_complete(Pass *pass, const Group *group, Others others)
 {
-	foreach_check(check, pass, may_complete)
+	foreach_check(check, pass, lacks)
 	{
-		pass->work += (int64) CHECK_WORK * (group->count + count);
-		if (!check->rule->may_complete(check->state, group, others, count))
+		pass->work += (int64) CHECK_WORK * (group->count + others.count);
+		if (check->rule->lacks(check->state, group, others, NULL))
 			return false;
 	}
 	return true;

@@ -12,12 +12,19 @@
 #define MATCHMAKE_RULE_H
 
 #include "core/match/pass.h"
+#include "core/match/requirement.h"
 
 typedef struct Rule
 {
-	const char *name;
+	const char *name; /* of its setting */
 
-	/* Calls enforce() once for each time that the rule is in force, with the state below. */
+	/* Declares the attributes that it reads, with want_attribute(). */
+	void (*reads)(const MatchSettings *settings, AttributeList *attributes);
+
+	/* Whether its settings can never be met within so many seconds, and why. */
+	bool (*conflicts)(const MatchSettings *settings, double timeout, Reason *reason);
+
+	/* Calls enforce() once for each time that the rule is in force, with the state used below. */
 	void (*start)(Pass *pass);
 
 	bool (*allows_pair)(const void *state, const Entry *a, const Entry *b, double wait);
@@ -32,16 +39,77 @@ typedef struct Rule
 	/* For a complete match, team against team. */
 	bool (*allows_lineup)(const void *state, const Group *group, const int *team_of);
 
-	/* False if no choice among these others could complete the group. Only saves time. */
-	bool (*may_complete)(const void *state, const Group *group, const Entry *const *others,
-						 int count);
+	/*
+	 * Whether no choice among the others could complete the group. It saves the search time, and
+	 * when a reason is asked for it says what is missing.
+	 */
+	bool (*lacks)(const void *state, const Group *group, Others others, Reason *reason);
 
 	/* Writes what the rule decides for a match into it. */
 	void (*record)(Pass *pass, const void *state, const Lineup *lineup, Match *match);
+
+	/* Why it keeps tickets out, to follow "3 tickets are ruled out: ". */
+	const char *objection;
 } Rule;
 
+extern const Rule blocks_rule;
+extern const Rule cross_play_rule;
+extern const Rule distance_rule;
+extern const Rule newcomers_rule;
+extern const Rule no_rematch_rule;
+extern const Rule overlap_rule;
+extern const Rule own_skill_gap_rule;
+extern const Rule party_gap_rule;
+extern const Rule roles_rule;
+extern const Rule team_spread_rule;
+extern const Rule totals_rule;
+
+/* Ends with NULL. */
+extern const Rule *const all_rules[];
+
 extern void start_rules(Pass *pass);
-extern void enforce(Pass *pass, const Rule *rule, const void *state, const char *attribute);
+extern void enforce(Pass *pass, const Rule *rule, const void *state, const char *subject);
+
+/* Returns the attribute, for a rule that has choices to add. */
+extern Attribute *want_attribute(AttributeList *attributes, const char *name, AttributeType type);
+
+/* Where each player's value of an attribute is found. */
+typedef struct Column
+{
+	int position;
+	int stride;
+} Column;
+
+extern Column find_column(Pass *pass, const char *name, AttributeType type);
+
+static inline AttributeValue
+value_of(const Ticket *ticket, int player, Column column)
+{
+	if (ticket->details == NULL || ticket->details->values == NULL)
+		return (AttributeValue){.count = VALUE_MISSING};
+	return ticket->details->values[player * column.stride + column.position];
+}
+
+static inline bool
+has_label(AttributeValue value, int32 label)
+{
+	for (int i = 0; i < value.count; i++)
+		if (value.labels[i] == label)
+			return true;
+	return false;
+}
+
+/* How a ticket's list knows another ticket, or NULL. */
+extern const Avoidance *find_avoidance(AvoidanceList list, int ticket);
+
+/* The value of a curve that sets a least amount, where a rule that has lapsed asks for none. */
+static inline double
+least_at(const Curve *curve, double wait)
+{
+	double least = curve_at(curve, wait);
+
+	return isinf(least) ? 0 : least;
+}
 
 /* A rule passes each of its curves through here, so that the pass knows if time matters. */
 static inline bool
@@ -55,8 +123,7 @@ note_curve(Pass *pass, const Curve *curve)
 extern bool rules_allow_group(Pass *pass, const Group *group);
 extern bool rules_allow_team(Pass *pass, const Group *group, const int *team_of, int team);
 extern bool rules_allow_lineup(Pass *pass, const Group *group, const int *team_of);
-extern bool rules_may_complete(Pass *pass, const Group *group, const Entry *const *others,
-							   int count);
+extern bool rules_may_complete(Pass *pass, const Group *group, Others others);
 
 /* Asks the policy too, where it binds. */
 static inline bool

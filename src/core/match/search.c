@@ -67,7 +67,7 @@ get_search(Pass *pass)
 
 	Search *search = pass->search = pass_array(pass, Search, 1);
 	int seats = pass->full.seats;
-	int lanes = 2 + __builtin_popcount(pass->index.traits_in_use);
+	int lanes = 2 + pg_popcount32(pass->index.traits_in_use);
 
 	search->pass = pass;
 	search->capacity = Min(pass->index.count, lanes * (2 * seats + SPARE_CANDIDATES));
@@ -253,7 +253,7 @@ is_promising(Search *search, int active, double cost, double low, double high)
 		least = Min(least, search->candidates[i].skill);
 		most = Max(most, search->candidates[i].skill);
 	}
-	return rules_may_complete(pass, search->group, search->entries, active) &&
+	return rules_may_complete(pass, search->group, (Others){search->entries, active}) &&
 		   (most - least <= pass->window ||
 			window_has_enough(search, search->entries, active, low, high));
 }

@@ -28,9 +28,20 @@ match_size(const MatchSettings *settings)
 	return players;
 }
 
+bool
+may_start_short(const MatchSettings *settings)
+{
+	const NamedTeam *named = settings->named_teams.items;
+
+	for (int team = 0; team < settings->named_teams.count; team++)
+		if (named[team].min_size.count > 0)
+			return true;
+	return settings->min_teams.count > 0 || settings->min_team_size.count > 0;
+}
+
 /* A least number that was left out is the most, and one that has lapsed is the floor. */
 static int
-least_at(const Curve *curve, double wait, int floor, int most)
+least_within(const Curve *curve, double wait, int floor, int most)
 {
 	if (curve->count == 0)
 		return most;
@@ -45,7 +56,7 @@ least_at(const Curve *curve, double wait, int floor, int most)
 int
 fewest_teams(const MatchSettings *settings, double wait)
 {
-	return least_at(&settings->min_teams, wait, 2, match_teams(settings));
+	return least_within(&settings->min_teams, wait, 2, match_teams(settings));
 }
 
 static int
@@ -54,8 +65,8 @@ smallest_team(const MatchSettings *settings, int team, double wait)
 	const NamedTeam *named = settings->named_teams.items;
 	bool own = settings->named_teams.count > 0 && named[team].min_size.count > 0;
 
-	return least_at(own ? &named[team].min_size : &settings->min_team_size, wait, 1,
-					match_team_size(settings, team));
+	return least_within(own ? &named[team].min_size : &settings->min_team_size, wait, 1,
+						match_team_size(settings, team));
 }
 
 int
