@@ -61,6 +61,19 @@ update(Rated *rated)
 	}
 }
 
+/* Bands of K are a designer's choice, and stay. */
+static void
+free_parameters(SearchSpace *space)
+{
+	if (space->model->k.count > 1 || is_fixed(space, "k"))
+		return;
+
+	CurvePoint *k = host_array(space->host, CurvePoint, 1);
+
+	space->model->k = (Curve){1, k};
+	free_parameter(space, in_betas(amount("k", &k->y, 2 * ELO_K / ELO_SCALE, 100)));
+}
+
 static const Setting settings[] = {
 	MU_SETTING(1500),
 	{"k", SETTING_CURVE, offsetof(Model, k),
@@ -76,4 +89,5 @@ const ModelType elo_type = {
 	.strengths = average_strengths,
 	.chances = chances,
 	.update = update,
+	.free_parameters = free_parameters,
 };

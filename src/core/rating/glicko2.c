@@ -181,6 +181,19 @@ update(Rated *rated)
 	}
 }
 
+static void
+free_parameters(SearchSpace *space)
+{
+	Model *model = space->model;
+	double absence_seconds = space->survey->days_per_return * SECONDS_PER_DAY;
+
+	free_parameter(space, amount("sigma", &model->sigma, 200, 100));
+	free_parameter(space, amount("volatility", &model->volatility, 0.05, 100));
+	if (absence_seconds > 0)
+		free_parameter(space, amount("period", &model->period,
+									 fmin(fmax(absence_seconds, 100), MAX_SECONDS / 100), 100));
+}
+
 static const Setting settings[] = {
 	MU_SETTING(1500),
 	SIGMA_SETTING(350),
@@ -200,4 +213,5 @@ const ModelType glicko2_type = {
 	.strengths = average_strengths,
 	.chances = chances,
 	.update = update,
+	.free_parameters = free_parameters,
 };

@@ -205,6 +205,15 @@ restart_ratings(const History *history, const Model *model, Rating *ratings)
 	}
 }
 
+void
+history_release_ratings(const History *history, Rating *ratings)
+{
+	Model any = default_model(0);
+
+	restart_ratings(history, &any, ratings);
+	history->host->release(history->host, ratings);
+}
+
 /* A player who has yet to appear is still at the start, where ALL_PLAYERS changes nothing. */
 static void
 replay_adjustment(const History *history, const Model *model, const AdjustmentEntry *entry,

@@ -38,4 +38,7 @@ typedef void (*MatchVisitor)(void *context, int64 position, const MatchResult *m
 extern CoreStatus history_replay(const History *history, const Model *model, int64 matches,
 								 Rating *ratings, MatchVisitor visit, void *context);
 
+/* Frees the ratings of a replay, and what they hold. */
+extern void history_release_ratings(const History *history, Rating *ratings);
+
 #endif

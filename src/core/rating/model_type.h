@@ -9,7 +9,7 @@
 #define MATCHMAKE_MODEL_TYPE_H
 
 #include "core/rating/lineup.h"
-#include "core/rating/model.h"
+#include "core/rating/search_space.h"
 
 #define SECONDS_PER_DAY 86400.0
 #define MIN_SPREAD 1e-6 /* of a beta, or of a new player's sigma */
@@ -48,6 +48,9 @@ struct ModelType
 
 	/* Stores in the ratings how the entrants changed. By default, as it is. */
 	void (*leave)(Rated *rated, const Entrant *before);
+
+	/* Declares the parameters that a fit may move. */
+	void (*free_parameters)(SearchSpace *space);
 };
 
 extern const ModelType trueskill_type;

@@ -16,8 +16,8 @@
 /* Less time than this, in usual matches, gives no rate worth reading. */
 #define LEAST_TIME 1e-3
 
-/* A statistic further than this many spreads from the others is taken as only this far. */
-#define FARTHEST 6.0
+/* A statistic further than this many deviations from the others is taken as only this far. */
+#define FARTHEST 4.0
 
 /* Noisy readings of one quantity, summed in natural parameters. */
 typedef struct Reading
@@ -136,19 +136,36 @@ observe_quits(const Rated *rated, Performer *performers)
 	}
 }
 
-static inline double
-within_reach(double spreads, double time)
+Tally
+tally_statistic(const MatchResult *match, int column, double usual_seconds, Tally *tallies)
 {
-	return spreads * spreads * time > FARTHEST * FARTHEST ? copysign(FARTHEST / sqrt(time), spreads)
-														  : spreads;
+	double length = match->seconds > 0 ? match->seconds / usual_seconds : 1;
+	Tally all = {0};
+
+	for (int i = 0; i < match->count; i++)
+	{
+		double value = match->statistics[i * match->statistic_count + column];
+		double time = match->seats[i].participation * length;
+
+		tallies[i] = isnan(value) || time < LEAST_TIME ? (Tally){0} : (Tally){value, time};
+		all.total += tallies[i].total;
+		all.time += tallies[i].time;
+	}
+	return all;
 }
 
-/* One statistic's total over some players, and their time. */
-typedef struct Tally
+/* Adds a lead, in spreads, that is slope for each beta of performance plus noise of 1 / time. */
+static inline void
+add_reading(Reading *reading, double lead, double slope, double time, double beta)
 {
-	double total;
-	double time;
-} Tally;
+	double reach_squared = FARTHEST * FARTHEST * (1 / time + 2 * slope * slope);
+
+	if (lead * lead > reach_squared)
+		lead = copysign(sqrt(reach_squared), lead);
+	slope /= beta;
+	reading->precision += slope * slope * time;
+	reading->shift += slope * time * lead;
+}
 
 /* Adds what one statistic says to the readings of the players and of the teams' means. */
 static void
@@ -157,55 +174,36 @@ read_statistic(const Rated *rated, const StatisticModel *statistic, int column,
 {
 	const Model *model = rated->model;
 	const MatchResult *match = rated->match;
-	const Entrant *entrants = rated->lineup.entrants;
 	double per_spread = 1 / value_in_mode(&statistic->modes, match->mode, statistic->spread);
 	Tally seats[MAX_MATCH_PLAYERS];
 	Tally teams[MAX_MATCH_PLAYERS];
-	Tally all = {0};
+	Tally all = tally_statistic(match, column, model->usual_seconds, seats);
 
 	memset(teams, 0, sizeof(Tally) * match->teams);
 	for (int i = 0; i < match->count; i++)
 	{
-		double value = match->statistics[i * match->statistic_count + column];
-		double time = time_played(match, i, model->usual_seconds);
-
-		seats[i] = isnan(value) || time < LEAST_TIME || entrants[i].participation == 0
-					   ? (Tally){0}
-					   : (Tally){value * per_spread, time};
-		teams[entrants[i].team].total += seats[i].total;
-		teams[entrants[i].team].time += seats[i].time;
-		all.total += seats[i].total;
-		all.time += seats[i].time;
+		teams[match->seats[i].team - 1].total += seats[i].total;
+		teams[match->seats[i].team - 1].time += seats[i].time;
 	}
-
-	double own = statistic->own / model->beta;
-
 	for (int i = 0; i < match->count; i++)
 	{
-		const Tally *team = &teams[entrants[i].team];
-		double time = seats[i].time;
+		const Tally *team = &teams[match->seats[i].team - 1];
 
-		if (time == 0 || time == team->time)
-			continue;
-		performers[i].reading.precision += own * own * time;
-		performers[i].reading.shift +=
-			own * time * within_reach(seats[i].total / time - team->total / team->time, time);
+		if (seats[i].time > 0 && seats[i].time < team->time)
+			add_reading(&performers[i].reading,
+						(seats[i].total / seats[i].time - team->total / team->time) * per_spread,
+						statistic->own, seats[i].time, model->beta);
 	}
 
-	/* A team's lead over the field is also its opponents' deficit, spread among them. */
-	double between = own - statistic->opponent / model->beta / (match->teams - 1);
+	/* A team's lead over the field is also its opponents' deficit, shared among them. */
+	double between = statistic->own - statistic->opponent / (match->teams - 1);
 
 	for (int t = 0; t < match->teams; t++)
-	{
-		if (teams[t].time == 0 || teams[t].time == all.time)
-			continue;
-
-		double precision = 1 / (1 / teams[t].time + model->team_noise * model->team_noise);
-		double lead = teams[t].total / teams[t].time - all.total / all.time;
-
-		team_readings[t].precision += between * between * precision;
-		team_readings[t].shift += between * precision * within_reach(lead, Min(precision, 1));
-	}
+		if (teams[t].time > 0 && teams[t].time < all.time)
+			add_reading(&team_readings[t],
+						(teams[t].total / teams[t].time - all.total / all.time) * per_spread,
+						between, 1 / (1 / teams[t].time + model->team_noise * model->team_noise),
+						model->beta);
 }
 
 /* Updates each performance by the differences between teammates, and sums them into teams. */

@@ -93,6 +93,34 @@ update(Rated *rated)
 	trueskill_update(&rated->lineup, model->beta, model->draw_probability);
 }
 
+void
+free_normal_model(SearchSpace *space)
+{
+	Model *model = space->model;
+	FreeParameter beta = amount("beta", &model->beta, model->sigma, 200);
+
+	beta.min = Max(beta.min, MIN_SPREAD);
+	beta.max = Min(beta.max, MAX_SKILL);
+	free_parameter(space, beta);
+	free_parameter(space, in_betas(amount("tau", &model->tau, 0.03, 300)));
+	if (space->survey->days_per_return > 0)
+		free_parameter(space, daily_drift(space, "drift", &model->drift, 0.03));
+}
+
+void
+free_trueskill(SearchSpace *space)
+{
+	double *value = &space->model->draw_probability;
+	double share = fmin(space->survey->draw_share, 0.8);
+
+	free_normal_model(space);
+	if (share > 0)
+		free_parameter(
+			space, (FreeParameter){"draw_probability", value, share, 0.2, share / 10, 0.95, true});
+	else if (!is_fixed(space, "draw_probability"))
+		*value = 0;
+}
+
 static const Setting settings[] = {NORMAL_MODEL_SETTINGS, DRAW_PROBABILITY_SETTING, {NULL}};
 
 const ModelType trueskill_type = {
@@ -102,4 +130,5 @@ const ModelType trueskill_type = {
 	.strengths = normal_model_strengths,
 	.chances = normal_model_chances,
 	.update = update,
+	.free_parameters = free_trueskill,
 };

@@ -247,4 +247,5 @@ const ModelType trueskill2_type = {
 	.chances = normal_model_chances,
 	.update = observe_performances,
 	.leave = leave,
+	.free_parameters = free_trueskill2,
 };

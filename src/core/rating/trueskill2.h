@@ -42,14 +42,16 @@ value_in_mode(const SettingList *values, const char *mode, double otherwise)
 	return otherwise;
 }
 
-/* How long a seat played, in matches of the usual length. */
-static inline double
-time_played(const MatchResult *match, int seat, double usual_seconds)
+/* A statistic's total, over a time that is measured in matches of the usual length. */
+typedef struct Tally
 {
-	double length = match->seconds > 0 ? match->seconds / usual_seconds : 1;
+	double total;
+	double time;
+} Tally;
 
-	return match->seats[seat].participation * length;
-}
+/* Each seat's tally, empty if it has no value or too little time. Returns their sum. */
+extern Tally tally_statistic(const MatchResult *match, int column, double usual_seconds,
+							 Tally *tallies);
 
 /* For each seat, how many play in its party. */
 extern void party_sizes(const MatchResult *match, int *sizes);

@@ -150,4 +150,5 @@ const ModelType weng_lin_type = {
 	.strengths = normal_model_strengths,
 	.chances = normal_model_chances,
 	.update = update,
+	.free_parameters = free_normal_model,
 };
