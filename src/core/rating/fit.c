@@ -195,12 +195,6 @@ move_to(SearchSpace *space, const double *steps)
 		space->derive(space);
 }
 
-static int
-most_replays(const SearchSpace *space)
-{
-	return REPLAYS_PER_PARAMETER * (space->count + 1);
-}
-
 /* An error raised from here would leak the optimizer, so a stop is only noted. */
 static double
 objective(unsigned count, const double *steps, double *gradient, void *context)
@@ -217,7 +211,7 @@ objective(unsigned count, const double *steps, double *gradient, void *context)
 		return 0;
 	}
 	if (search->options->progress != NULL)
-		search->options->progress(++search->replays, most_replays(search->space));
+		search->options->progress(search->options->context, ++search->replays);
 	for (unsigned i = 0; i < count; i++)
 		penalty += steps[i] * steps[i] / (2 * PRIOR_STEPS * PRIOR_STEPS);
 	return score.log_loss + penalty / (double) score.matches;
@@ -242,7 +236,7 @@ search_parameters(Search *search)
 	nlopt_set_min_objective(search->optimizer, objective, search);
 	nlopt_set_initial_step1(search->optimizer, 0.7);
 	nlopt_set_xtol_abs1(search->optimizer, 0.02);
-	nlopt_set_maxeval(search->optimizer, most_replays(space));
+	nlopt_set_maxeval(search->optimizer, REPLAYS_PER_PARAMETER * (space->count + 1));
 	nlopt_optimize(search->optimizer, steps, &least_loss);
 	nlopt_destroy(search->optimizer);
 	move_to(space, steps);

@@ -10,8 +10,6 @@
 /* With fewer matches than this, a fit would mostly learn their luck. */
 #define LEAST_FITTED_MATCHES 200
 
-#define DEFAULT_HELD_OUT 0.1
-
 /* Forecasts are judged on pairs of teams that did not tie. Each match counts once. */
 typedef struct ForecastScore
 {
@@ -27,8 +25,9 @@ typedef struct FitOptions
 	/* Names of settings that keep their values. */
 	SettingList fixed;
 
-	/* Unless NULL, told after each replay how many have been made, and the most there can be. */
-	void (*progress)(int replays, int most);
+	/* Unless NULL, told after each replay how many have been made. It must return. */
+	void (*progress)(void *context, int replays);
+	void *context;
 } FitOptions;
 
 typedef struct Fit

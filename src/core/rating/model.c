@@ -47,6 +47,20 @@ model_settings(int kind)
 	return model_types[kind]->settings;
 }
 
+bool
+is_model_setting(const char *name)
+{
+	for (int kind = 0; kind <= MODEL_COUNT; kind++)
+	{
+		const Setting *setting = kind < MODEL_COUNT ? model_settings(kind) : common_model_settings;
+
+		for (; setting->name != NULL; setting++)
+			if (strcmp(setting->name, name) == 0)
+				return true;
+	}
+	return false;
+}
+
 const char *
 model_name(const Model *model)
 {

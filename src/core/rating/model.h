@@ -180,4 +180,7 @@ extern const char *const model_names[];
 
 extern Model default_model(int kind);
 
+/* Whether any model has a setting of this name. */
+extern bool is_model_setting(const char *name);
+
 #endif

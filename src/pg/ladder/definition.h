@@ -27,6 +27,8 @@ struct Ladder
 	int division_size;
 	int progress_per_match;
 	int progress_per_win;
+	SettingList fixed_parameters; /* of const char * */
+	int scheduled_fit;
 };
 
 /* The ladder that an argument names. */

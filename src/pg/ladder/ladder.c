@@ -46,6 +46,11 @@ static const Setting ladder_settings[] = {
 	{"progress_per_win", SETTING_INT, offsetof(Ladder, progress_per_win),
 	 "Further progress for beating every other team; beating some earns a share.", .min = 0,
 	 .max = 1e6, .fallback = 20},
+	{"fixed_parameters", SETTING_TEXTS, offsetof(Ladder, fixed_parameters),
+	 "The settings that a fit leaves as they are."},
+	{"scheduled_fit", SETTING_CHOICE, offsetof(Ladder, scheduled_fit),
+	 "What the job \"fit\" does for this ladder.",
+	 .choices = (const char *const[]){"off", "fit", "fit_and_rebuild", NULL}},
 	{0}};
 
 /* The tables whose rows go with their ladder, apart from its results and its leaderboard. */
@@ -79,6 +84,16 @@ check_tiers(const Ladder *ladder)
 	}
 }
 
+static void
+check_fixed_parameters(const Ladder *ladder)
+{
+	const char *const *names = ladder->fixed_parameters.items;
+
+	for (int i = 0; i < ladder->fixed_parameters.count; i++)
+		if (!is_model_setting(names[i]))
+			invalid_input("\"%s\" in setting \"fixed_parameters\" is no model's setting", names[i]);
+}
+
 static void *
 parse_ladder(Jsonb *document)
 {
@@ -86,6 +101,7 @@ parse_ladder(Jsonb *document)
 
 	model_read(document, &ladder->model, (SettingGroup[]){{ladder_settings, ladder}, {0}});
 	check_tiers(ladder);
+	check_fixed_parameters(ladder);
 	ladder->settings = document;
 	return ladder;
 }
