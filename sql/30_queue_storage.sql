@@ -30,7 +30,8 @@ CREATE TABLE matchmake_internal.live_ticket (
     latency float8[],                   -- one per region: for the party, or for each player in turn
     attributes jsonb,
     player_attributes jsonb,
-    settings jsonb
+    settings jsonb,
+    opponents bigint[]                  -- to avoid: pairs of a name's hash and when they last met
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000,
         autovacuum_vacuum_cost_delay = 0,
         vacuum_truncate = false);       -- truncation takes a lock that would stall enqueue
@@ -75,7 +76,9 @@ CREATE TABLE matchmake_internal.live_match (
     team integer[] NOT NULL,
     skill float8[] NOT NULL,
     latency float8[],                   -- NaN for a player who gave none
-    win_probability float8[] NOT NULL
+    win_probability float8[] NOT NULL,
+    roles text[],                       -- null in a queue without roles, or for a player with none
+    attributes jsonb                    -- the values that the rules equal and overlap settled on
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false);
 
 CREATE TABLE matchmake_internal.ended_match (

@@ -18,23 +18,23 @@ COMMENT ON FUNCTION matchmake.report_results IS
 -- A state that is a constant lets a search for ready matches skip the history altogether.
 CREATE VIEW matchmake_internal.unrated_match AS
 SELECT match_id, created_at, queue_id, ladder_id, state, region, players, ticket_ids, team, skill,
-       latency, win_probability, NULL::timestamptz AS ended_at
+       latency, win_probability, roles, attributes, NULL::timestamptz AS ended_at
 FROM matchmake_internal.live_match
 UNION ALL
 SELECT match_id, created_at, queue_id, ladder_id, 'aborted', region, players, ticket_ids, team,
-       skill, latency, win_probability, ended_at
+       skill, latency, win_probability, roles, attributes, ended_at
 FROM matchmake_internal.ended_match
 WHERE state = 'aborted';
 
 CREATE VIEW matchmake.matches AS
 SELECT m.match_id, q.name AS queue, l.name AS ladder, NULL::text COLLATE "C" AS external_id,
-       m.region, m.state, m.created_at, m.ended_at
+       m.region, m.state, m.created_at, m.ended_at, m.attributes
 FROM matchmake_internal.unrated_match m
 JOIN matchmake_internal.queue q USING (queue_id)
 LEFT JOIN matchmake_internal.ladder l ON l.ladder_id = m.ladder_id
 UNION ALL
 SELECT r.match_id, q.name, r.ladder, r.external_id, m.region, r.state,
-       coalesce(m.created_at, r.played_at), r.played_at
+       coalesce(m.created_at, r.played_at), r.played_at, m.attributes
 FROM (SELECT *, 'finished' AS state FROM matchmake_internal.rated_match WHERE NOT voided
       UNION ALL
       SELECT *, 'voided' FROM matchmake_internal.rated_match WHERE voided) r
@@ -49,6 +49,7 @@ COMMENT ON COLUMN matchmake.matches.region IS 'where it is played; null if its p
 COMMENT ON COLUMN matchmake.matches.state IS 'proposed, ready, finished, aborted or voided';
 COMMENT ON COLUMN matchmake.matches.created_at IS 'when it was formed; for one made elsewhere, when it was played';
 COMMENT ON COLUMN matchmake.matches.ended_at IS 'the time of its result, or when it was aborted';
+COMMENT ON COLUMN matchmake.matches.attributes IS 'the value that its players share for each attribute under the rules equal and overlap, such as its map';
 
 CREATE VIEW matchmake.match_teams AS
 SELECT m.match_id, t.team, NULL::integer AS rank, m.win_probability[t.team] AS win_probability
@@ -67,12 +68,12 @@ CREATE VIEW matchmake.match_players AS
 SELECT m.match_id, m.ticket_ids[p.seat] AS ticket_id, p.player COLLATE "C" AS player,
        m.team[p.seat] AS team, m.skill[p.seat] AS skill, nullif(m.latency[p.seat], 'NaN') AS latency,
        NULL::float8 AS mu_before, NULL::float8 AS mu_after,
-       NULL::float8 AS sigma_before, NULL::float8 AS sigma_after
+       NULL::float8 AS sigma_before, NULL::float8 AS sigma_after, m.roles[p.seat] AS role
 FROM matchmake_internal.unrated_match m, unnest(m.players) WITH ORDINALITY p (player, seat)
 UNION ALL
 SELECT r.match_id, m.ticket_ids[r.position], r.player COLLATE "C", r.team,
        coalesce(m.skill[r.position], r.mu_before), nullif(m.latency[r.position], 'NaN'),
-       r.mu_before, r.mu_after, r.sigma_before, r.sigma_after
+       r.mu_before, r.mu_after, r.sigma_before, r.sigma_after, m.roles[r.position]
 FROM matchmake_internal.rated_player r
 LEFT JOIN matchmake_internal.ended_match m USING (match_id);
 COMMENT ON VIEW matchmake.match_players IS 'each player of each match';
@@ -86,3 +87,4 @@ COMMENT ON COLUMN matchmake.match_players.mu_before IS 'the rating before the ma
 COMMENT ON COLUMN matchmake.match_players.mu_after IS 'the rating after it';
 COMMENT ON COLUMN matchmake.match_players.sigma_before IS 'the rating''s uncertainty before the match';
 COMMENT ON COLUMN matchmake.match_players.sigma_after IS 'its uncertainty after it';
+COMMENT ON COLUMN matchmake.match_players.role IS 'the role assigned, in a queue with roles';

@@ -269,7 +269,8 @@ fill_openings(Pass *pass)
 	{
 		if (pass->host->should_stop(pass->host))
 			return CORE_STOPPED;
-		if (pass->pool->openings[i].region < pass->pool->region_count)
+		if (pass->pool->openings[i].count > 0 &&
+			pass->pool->openings[i].region < pass->pool->region_count)
 			fill_opening(&backfill, &pass->pool->openings[i]);
 	}
 	return CORE_OK;

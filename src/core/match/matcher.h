@@ -122,6 +122,7 @@ extern const Setting limit_settings[];
 /* The teams of a full match, and the players in one of them or in all. */
 extern int match_teams(const MatchSettings *settings);
 extern int match_team_size(const MatchSettings *settings, int team);
+extern int largest_team(const MatchSettings *settings);
 extern int match_size(const MatchSettings *settings);
 
 /* One player's value of one attribute. Labels number the pool's strings from 0. */
@@ -213,7 +214,7 @@ typedef struct Opening
 
 	/*
 	 * Those still playing, each as a ticket of one whose wait is how long the places have been
-	 * open. They stand in the pool's array, after the waiting tickets. There is at least one.
+	 * open. They stand in the pool's array, after the waiting tickets.
 	 */
 	int first_ticket;
 	int count;

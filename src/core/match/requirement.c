@@ -93,11 +93,10 @@ shape_conflicts(const MatchSettings *settings, Reason *reason)
 {
 	const NamedTeam *named = settings->named_teams.items;
 	int count = settings->named_teams.count;
-	int largest = count > 0 ? 0 : settings->team_size;
 
 	for (int team = 0; team < count; team++)
 	{
-		largest = Max(largest, named[team].size);
+
 		if (minimum_conflicts(&named[team].min_size, "min_size", named[team].size, reason))
 			return add_to_reason(reason, " in team \"%s\"", named[team].name);
 		for (int other = 0; other < team; other++)
@@ -105,7 +104,8 @@ shape_conflicts(const MatchSettings *settings, Reason *reason)
 				return give_reason(reason, "two teams are named \"%s\"", named[team].name);
 	}
 	return minimum_conflicts(&settings->min_teams, "min_teams", match_teams(settings), reason) ||
-		   minimum_conflicts(&settings->min_team_size, "min_team_size", largest, reason);
+		   minimum_conflicts(&settings->min_team_size, "min_team_size", largest_team(settings),
+							 reason);
 }
 
 bool

@@ -19,6 +19,16 @@ match_team_size(const MatchSettings *settings, int team)
 }
 
 int
+largest_team(const MatchSettings *settings)
+{
+	int largest = match_team_size(settings, 0);
+
+	for (int team = 1; team < settings->named_teams.count; team++)
+		largest = Max(largest, match_team_size(settings, team));
+	return largest;
+}
+
+int
 match_size(const MatchSettings *settings)
 {
 	int players = 0;

@@ -16,6 +16,7 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/ladder/ladder.h"
+#include "pg/queue/avoid.h"
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
 #include "pg/store.h"
@@ -222,6 +223,7 @@ write_tickets(Store *live, const Queue *queue, Admission *admissions, int count,
 		row_set_pointer(row, TICKET_ATTRIBUTES, request->attributes);
 		row_set_pointer(row, TICKET_PLAYER_ATTRIBUTES, request->player_attributes);
 		row_set_pointer(row, TICKET_SETTINGS, request->settings);
+		row_set_pointer(row, TICKET_OPPONENTS, admission->opponents);
 		if (count == 1)
 			store_insert(live, row);
 		else
@@ -342,6 +344,11 @@ admit_independent(const Queue *queue, Admission *admissions, int count)
 		any_refused |= !claim->made;
 	}
 	store_close(player_store);
+
+	for (Claim *claim = players.items; claim < players.items + players.count; claim++)
+		if (claim->replaced != 0 && claim->admission->request.no_rematch > 0)
+			add_recent_opponents(&claim->admission->opponents, claim->name, claim->replaced,
+								 claim->admission->request.no_rematch);
 
 	write_tickets(live, queue, admissions, count, players.count);
 	store_close(live);

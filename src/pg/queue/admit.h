@@ -11,8 +11,9 @@ typedef struct Admission
 {
 	Request request;
 	int64 ticket_id;
-	bool is_retry; /* its key already had this ticket */
-	bool deferred; /* it depends on the outcome of an earlier one */
+	ArrayType *opponents; /* that it is to avoid */
+	bool is_retry;		  /* its key already had this ticket */
+	bool deferred;		  /* it depends on the outcome of an earlier one */
 
 	int error_code; /* 0 unless it was refused */
 	const char *error;

@@ -7,6 +7,7 @@
  */
 #include "pg/queue/pass.h"
 
+#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -144,6 +145,25 @@ player_latency(const Pool *pool, const Ticket *ticket, int member, int region)
 	return rint(ticket->latency[row * pool->region_count + region] * 1000.0) / 1000.0;
 }
 
+static ArrayType *
+assigned_roles(const Pass *pass, const Match *match, int count)
+{
+	Datum roles[MAX_MATCH_PLAYERS];
+	bool nulls[MAX_MATCH_PLAYERS];
+	int seat = 0;
+
+	if (match->placements[0].roles == NULL)
+		return NULL;
+	for (const Placement *placement = match->placements; seat < count; placement++)
+		for (int member = 0; member < pass->pool->tickets[placement->ticket].size; member++, seat++)
+		{
+			roles[seat] = PointerGetDatum(pool_role_name(pass->builder, placement, member));
+			nulls[seat] = roles[seat] == 0;
+		}
+	return construct_md_array(roles, nulls, 1, &count, (int[]){1}, TEXTOID, -1, false,
+							  TYPALIGN_INT);
+}
+
 static void
 write_match(Pass *pass, Store *matches, const Match *match, int64 match_id, Seats seats)
 {
@@ -183,6 +203,8 @@ write_match(Pass *pass, Store *matches, const Match *match, int64 match_id, Seat
 	if (match->region != NO_REGION)
 		row_set_pointer(row, MATCH_LATENCY, make_real_array(latency, count));
 	row_set_pointer(row, MATCH_WIN_PROBABILITY, make_real_array(chances, match->teams));
+	row_set_pointer(row, MATCH_ROLES, assigned_roles(pass, match, count));
+	row_set_pointer(row, MATCH_ATTRIBUTES, pool_match_attributes(pass->builder, match));
 	store_append(matches, row);
 }
 

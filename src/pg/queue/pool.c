@@ -7,17 +7,13 @@
  */
 #include "pg/queue/pool.h"
 
-#include "lib/stringinfo.h"
-#include "utils/datum.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "core/bounds.h"
 #include "pg/argument.h"
-#include "pg/json.h"
-#include "pg/queue/request.h"
+#include "pg/queue/attribute.h"
+#include "pg/queue/avoid.h"
 #include "pg/queue/tables.h"
-
-#define ARENA_BLOCK 65536
 
 /* The regions of a ticket's own table, by the pool's numbers. Most tickets share one list. */
 typedef struct RegionList
@@ -32,38 +28,31 @@ struct PoolBuilder
 	Pool pool;
 	Ticket *tickets;
 	const RegionList **region_lists; /* for each ticket; NULL if it has no table */
+	int count;						 /* the players in running matches too */
 	int capacity;
 
 	Interner *regions;
 	Interner *list_numbers;
 	List *lists;
-	Interner *kinds;
+	AttributeReader *attributes; /* NULL if the rules read none */
+	Memo own_settings;
+	Avoidances *avoidances;
+	text *role_names[MAX_RULE_ITEMS];
 
-	char *arena;
-	size_t arena_left;
+	Opening *openings;
+	int opening_capacity;
+	double open_for; /* the newest opening's */
+
+	Arena arena;
 	MemoryContext scratch; /* reset after each ticket */
 };
-
-/* A chunk header for each ticket's one skill would be most of its size. */
-static void *
-arena_take(PoolBuilder *builder, size_t bytes)
-{
-	bytes = MAXALIGN(bytes);
-	if (bytes > builder->arena_left)
-	{
-		builder->arena_left = Max(bytes, Min(ARENA_BLOCK, 16 * (size_t) builder->capacity));
-		builder->arena = MemoryContextAlloc(GetMemoryChunkContext(builder), builder->arena_left);
-	}
-	builder->arena += bytes;
-	builder->arena_left -= bytes;
-	return builder->arena - bytes;
-}
 
 PoolBuilder *
 pool_begin(const QueueSettings *settings, double beta)
 {
 	PoolBuilder *builder = palloc0(sizeof(PoolBuilder));
 	const Interner *declared = settings->region_latency.regions;
+	const Role *roles = settings->match.roles.items;
 
 	builder->settings = settings;
 	builder->pool.beta = beta;
@@ -72,11 +61,15 @@ pool_begin(const QueueSettings *settings, double beta)
 	builder->region_lists = palloc(builder->capacity * sizeof(RegionList *));
 	builder->regions = interner_create();
 	builder->list_numbers = interner_create();
-	builder->kinds = interner_create();
+	builder->arena.context = builder->own_settings.context = CurrentMemoryContext;
+	builder->attributes = attribute_reader(settings, &builder->arena);
+	builder->avoidances = avoidances_begin(&builder->arena);
 	builder->scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "matchmake ticket", ALLOCSET_DEFAULT_SIZES);
 	for (int i = 0; i < interned_count(declared); i++)
 		intern_text(builder->regions, interned_text(declared, i));
+	for (int i = 0; i < settings->match.roles.count; i++)
+		builder->role_names[i] = cstring_to_text(roles[i].name);
 	return builder;
 }
 
@@ -89,8 +82,8 @@ region_list(PoolBuilder *builder, Datum array)
 	{
 		int count;
 		text **names = array_names(array, "regions", &count);
-		RegionList *list = arena_take(builder, sizeof(RegionList) + count * sizeof(int));
-		MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(builder));
+		RegionList *list = arena_take(&builder->arena, sizeof(RegionList) + count * sizeof(int));
+		MemoryContext caller = MemoryContextSwitchTo(builder->arena.context);
 
 		list->count = count;
 		for (int i = 0; i < count; i++)
@@ -113,7 +106,7 @@ read_latency(PoolBuilder *builder, Ticket *ticket, const Row *row)
 	{
 		ArrayType *given = DatumGetArrayTypeP(row_get(row, TICKET_LATENCY));
 		int count = ARR_DIMS(given)[0];
-		float *latency = arena_take(builder, count * sizeof(float));
+		float *latency = arena_take(&builder->arena, count * sizeof(float));
 
 		for (int i = 0; i < count; i++)
 			latency[i] = (float) ((const double *) ARR_DATA_PTR(given))[i];
@@ -121,81 +114,166 @@ read_latency(PoolBuilder *builder, Ticket *ticket, const Row *row)
 		ticket->latency = latency;
 		ticket->latency_rows = count / list->count;
 	}
-	builder->region_lists[builder->pool.count] = list;
+	builder->region_lists[builder->count - 1] = list;
 }
 
-/* Spells a value so that equal values, such as 1 and 1.0, have equal bytes. */
+static Jsonb *
+document_of(const Row *row, int column)
+{
+	return row_is_null(row, column) ? NULL : DatumGetJsonbP(row_get(row, column));
+}
+
+/* Tickets that have settings mostly have the same ones, which are then parsed once. */
+static const TicketSettings *
+own_settings(PoolBuilder *builder, Jsonb *document)
+{
+	TicketSettings *own = memo_find(&builder->own_settings, document, VARSIZE(document));
+
+	if (own != NULL)
+		return own;
+	own = arena_array(&builder->arena, TicketSettings, 1);
+	*own = read_ticket_settings(builder->settings, document);
+	for (const Setting *setting = limit_settings; setting->name != NULL; setting++)
+	{
+		Curve *curve = (Curve *) ((char *) &own->limits + setting->offset);
+
+		if (curve->count > 0)
+			curve->points =
+				arena_copy(&builder->arena, curve->points, curve->count * sizeof(CurvePoint));
+	}
+	return memo_keep(&builder->own_settings, document, VARSIZE(document), own);
+}
+
+static bool
+has_limits(const TicketLimits *limits)
+{
+	for (const Setting *setting = limit_settings; setting->name != NULL; setting++)
+		if (((const Curve *) ((const char *) limits + setting->offset))->count > 0)
+			return true;
+	return false;
+}
+
 static void
-append_canonical(StringInfo bytes, const JsonbValue *value)
+read_details(PoolBuilder *builder, Ticket *ticket, const Row *row)
 {
-	if (value->type == jbvString)
+	TicketDetails details = {0};
+
+	if (builder->attributes != NULL)
 	{
-		appendStringInfoChar(bytes, '"');
-		appendBinaryStringInfo(bytes, value->val.string.val, value->val.string.len);
+		Attributes given = {.size = ticket->size,
+							.shared = document_of(row, TICKET_ATTRIBUTES),
+							.by_player = document_of(row, TICKET_PLAYER_ATTRIBUTES)};
+
+		if (given.by_player != NULL)
+			given.players = array_names(row_get(row, TICKET_PLAYERS), "players", &given.size);
+		details.values = read_attributes(builder->attributes, &given, ticket);
 	}
-	else if (value->type == jbvNumeric)
-		appendStringInfoString(bytes, numeric_normalize(value->val.numeric));
-	else
-		JsonbToCString(bytes, &JsonbValueToJsonb(unconstify(JsonbValue *, value))->root, 0);
+	if (!row_is_null(row, TICKET_SETTINGS))
+	{
+		const TicketSettings *own = own_settings(builder, document_of(row, TICKET_SETTINGS));
+
+		ticket->weights = &own->weights;
+		details.limits = has_limits(&own->limits) ? &own->limits : NULL;
+	}
+	if (details.values != NULL || details.limits != NULL)
+		ticket->details = arena_copy(&builder->arena, &details, sizeof(details));
 }
 
-static int
-read_kind(PoolBuilder *builder, const Row *row)
+/* Reads all but the latencies. Leaves the scratch context current. */
+static Ticket *
+add_ticket(PoolBuilder *builder, const Row *row, double wait)
 {
-	const SettingList *equal = &builder->settings->match.equal;
-	Jsonb *attributes = row_is_null(row, TICKET_ATTRIBUTES)
-							? NULL
-							: DatumGetJsonbP(row_get(row, TICKET_ATTRIBUTES));
-	StringInfoData bytes;
-
-	initStringInfo(&bytes);
-	for (int i = 0; i < equal->count; i++)
-	{
-		JsonbValue value;
-
-		if (attributes != NULL &&
-			json_member(&attributes->root, ((const char *const *) equal->items)[i], &value))
-			append_canonical(&bytes, &value);
-		appendStringInfoChar(&bytes, '\0');
-	}
-	return intern(builder->kinds, bytes.data, bytes.len);
-}
-
-void
-pool_add(PoolBuilder *builder, const Row *row, double wait)
-{
-	if (builder->pool.count == builder->capacity)
+	if (builder->count == builder->capacity)
 	{
 		builder->capacity *= 2;
 		builder->tickets = repalloc_huge(builder->tickets, builder->capacity * sizeof(Ticket));
 		builder->region_lists =
 			repalloc_huge(builder->region_lists, builder->capacity * sizeof(RegionList *));
 	}
+	MemoryContextSwitchTo(builder->scratch);
 
-	MemoryContext caller = MemoryContextSwitchTo(builder->scratch);
-	Ticket *ticket = &builder->tickets[builder->pool.count];
+	Ticket *ticket = &builder->tickets[builder->count++];
 
 	*ticket = (Ticket){.id = DatumGetInt64(row_get(row, TICKET_ID)),
 					   .wait = wait,
-					   .games = DatumGetInt32(row_get(row, TICKET_GAMES))};
+					   .games = DatumGetInt32(row_get(row, TICKET_GAMES)),
+					   .home = NO_REGION};
 
 	const double *skills = array_reals(row_get(row, TICKET_SKILL), "skill", &ticket->size);
-	size_t bytes = ticket->size * sizeof(double);
 
-	ticket->skills = memcpy(arena_take(builder, bytes), skills, bytes);
-	read_latency(builder, ticket, row);
-	if (builder->settings->match.equal.count > 0)
-		ticket->kind = read_kind(builder, row);
-	if (!row_is_null(row, TICKET_SETTINGS))
-	{
-		Weights *weights = arena_take(builder, sizeof(Weights));
+	ticket->skills = arena_copy(&builder->arena, skills, ticket->size * sizeof(double));
+	read_details(builder, ticket, row);
+	return ticket;
+}
 
-		*weights =
-			read_ticket_settings(builder->settings, DatumGetJsonbP(row_get(row, TICKET_SETTINGS)))
-				.weights;
-		ticket->weights = weights;
-	}
+void
+pool_add(PoolBuilder *builder, const Row *row, double wait)
+{
+	MemoryContext caller = CurrentMemoryContext;
+
+	Assert(builder->pool.opening_count == 0);
+	read_latency(builder, add_ticket(builder, row, wait), row);
+	avoidances_add(builder->avoidances, row, EVERY_MEMBER);
 	builder->pool.count++;
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(builder->scratch);
+}
+
+void
+pool_add_opening(PoolBuilder *builder, double open_for, text *region, Jsonb *attributes, int teams,
+				 const int *places)
+{
+	if (builder->pool.opening_count == builder->opening_capacity)
+	{
+		builder->opening_capacity = 2 * builder->opening_capacity + 8;
+		builder->openings = arena_grow(&builder->arena, builder->openings,
+									   builder->opening_capacity * sizeof(Opening));
+	}
+	builder->open_for = open_for;
+	builder->openings[builder->pool.opening_count++] = (Opening){
+		.region = region != NULL ? intern_text(builder->regions, region) : NO_REGION,
+		.teams = teams,
+		.places = arena_copy(&builder->arena, places, teams * sizeof(int)),
+		.first_ticket = builder->count,
+		.choices =
+			builder->attributes != NULL ? read_choices(builder->attributes, attributes) : NULL,
+	};
+}
+
+static int
+find_role(const PoolBuilder *builder, text *name, int team)
+{
+	const MatchSettings *match = &builder->settings->match;
+	const NamedTeam *named = match->named_teams.items;
+	const Role *roles = match->roles.items;
+
+	for (int role = 0; name != NULL && role < match->roles.count; role++)
+		if (compare_names(builder->role_names[role], name) == 0 &&
+			(roles[role].team == NULL ||
+			 (team < match->named_teams.count && strcmp(roles[role].team, named[team].name) == 0)))
+			return role;
+	return NO_ROLE;
+}
+
+void
+pool_add_seat(PoolBuilder *builder, const Row *row, int member, int team, text *role)
+{
+	MemoryContext caller = CurrentMemoryContext;
+	Opening *opening = &builder->openings[builder->pool.opening_count - 1];
+	Ticket *ticket = add_ticket(builder, row, builder->open_for);
+	HeldSeat *seats = arena_grow(&builder->arena, unconstify(HeldSeat *, opening->seats),
+								 (opening->count + 1) * sizeof(HeldSeat));
+
+	seats[opening->count++] = (HeldSeat){team, find_role(builder, role, team), ticket->size};
+	opening->seats = seats;
+
+	ticket->size = 1;
+	ticket->skills += member;
+	if (ticket->details != NULL && ticket->details->values != NULL)
+		unconstify(TicketDetails *, ticket->details)->values +=
+			(size_t) member * builder->settings->attributes.count;
+	builder->region_lists[builder->count - 1] = NULL;
+	avoidances_add(builder->avoidances, row, member);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(builder->scratch);
 }
@@ -204,7 +282,7 @@ static float *
 unreachable_rows(PoolBuilder *builder, int rows)
 {
 	int count = rows * builder->pool.region_count;
-	float *latency = arena_take(builder, count * sizeof(float));
+	float *latency = arena_take(&builder->arena, count * sizeof(float));
 
 	for (int i = 0; i < count; i++)
 		latency[i] = INFINITY;
@@ -264,6 +342,9 @@ pool_finish(PoolBuilder *builder)
 		if (home == MAX_REGIONS)
 			ticket->home = NO_REGION;
 	}
+	builder->pool.openings = builder->openings;
+	builder->pool.label_count = builder->attributes != NULL ? label_count(builder->attributes) : 0;
+	avoidances_finish(builder->avoidances, builder->tickets);
 	return &builder->pool;
 }
 
@@ -271,4 +352,21 @@ text *
 pool_region_name(const PoolBuilder *builder, int region)
 {
 	return region == NO_REGION ? NULL : interned_text(builder->regions, region);
+}
+
+Jsonb *
+pool_match_attributes(PoolBuilder *builder, const Match *match)
+{
+	if (builder->attributes == NULL)
+		return NULL;
+	return write_choices(builder->attributes, builder->tickets[match->placements[0].ticket].kind,
+						 match->choices);
+}
+
+text *
+pool_role_name(const PoolBuilder *builder, const Placement *placement, int member)
+{
+	if (placement->roles == NULL || placement->roles[member] == NO_ROLE)
+		return NULL;
+	return builder->role_names[placement->roles[member]];
 }

@@ -15,9 +15,25 @@ extern PoolBuilder *pool_begin(const QueueSettings *settings, double beta);
 /* Takes the next ticket, oldest first, and keeps nothing that points into the row. */
 extern void pool_add(PoolBuilder *builder, const Row *ticket, double wait);
 
+/*
+ * After the waiting tickets: a running match with open places, oldest first, and then each player
+ * who is still in it, as a member of the ticket that brought them. Teams count from 0. The region,
+ * attributes and role are as they were recorded, or NULL. Match.opening counts these calls from 0.
+ */
+extern void pool_add_opening(PoolBuilder *builder, double open_for, text *region, Jsonb *attributes,
+							 int teams, const int *places);
+extern void pool_add_seat(PoolBuilder *builder, const Row *ticket, int member, int team,
+						  text *role);
+
 extern const Pool *pool_finish(PoolBuilder *builder);
 
 /* NULL for NO_REGION. */
 extern text *pool_region_name(const PoolBuilder *builder, int region);
+
+/* For the column attributes of a match; NULL if the rules settle none. */
+extern Jsonb *pool_match_attributes(PoolBuilder *builder, const Match *match);
+
+/* The role assigned to one player of a placed ticket, or NULL. */
+extern text *pool_role_name(const PoolBuilder *builder, const Placement *placement, int member);
 
 #endif

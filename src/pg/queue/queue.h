@@ -7,7 +7,7 @@
 
 #include "postgres.h"
 
-#include "core/match/matcher.h"
+#include "core/match/requirement.h"
 #include "pg/queue/latency.h"
 
 typedef struct QueueSettings
@@ -19,6 +19,7 @@ typedef struct QueueSettings
 	MatchSettings match;
 
 	LatencyTable region_latency; /* regions, parsed */
+	AttributeList attributes;	 /* that the rules read */
 } QueueSettings;
 
 typedef struct Queue

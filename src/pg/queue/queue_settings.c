@@ -28,11 +28,14 @@ QueueSettings *
 parse_queue_settings(Jsonb *document)
 {
 	QueueSettings *settings = palloc0(sizeof(QueueSettings));
+	Reason reason;
 
 	settings_read(document, QUEUE_GROUPS(settings));
-	if ((int64) settings->match.teams * settings->match.team_size > MAX_MATCH_PLAYERS)
-		past_limit("%d teams of %d are more than the limit of %d players in a match",
-				   settings->match.teams, settings->match.team_size, MAX_MATCH_PLAYERS);
+	if (settings_pass_limit(&settings->match, &reason))
+		past_limit("%s", reason.text);
+	if (settings_conflict(&settings->match, settings->timeout, &reason))
+		invalid_input("the rules can never be met: %s", reason.text);
+	list_attributes(&settings->match, &settings->attributes);
 	settings->region_latency = read_region_latency(settings->regions);
 	return settings;
 }

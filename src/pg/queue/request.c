@@ -9,6 +9,7 @@
 #include "core/bounds.h"
 #include "pg/argument.h"
 #include "pg/json.h"
+#include "pg/queue/attribute.h"
 #include "pg/settings.h"
 
 /* In the order of enqueue's arguments, which start with the queue. */
@@ -39,20 +40,19 @@ read_ticket_settings(const QueueSettings *queue, Jsonb *document)
 {
 	TicketSettings settings = {.weights = queue->match.weights};
 
-	settings_overlay(document, (SettingGroup[]){{ticket_settings, &settings}, {NULL}});
+	settings_overlay(
+		document,
+		(SettingGroup[]){{ticket_settings, &settings}, {limit_settings, &settings.limits}, {NULL}});
 	return settings;
 }
 
 static void
 check_party_size(const Queue *queue, int size)
 {
-	const MatchSettings *match = &queue->settings->match;
-	int largest = 0;
+	int largest = largest_team(&queue->settings->match);
 
 	if (size == 0)
 		invalid_input("players must not be empty");
-	for (int team = 0; team < match_teams(match) && largest < size; team++)
-		largest = Max(largest, match_team_size(match, team));
 	if (size > largest)
 		invalid_input("a party of %d is larger than a team of queue \"%s\", which has %d", size,
 					  text_to_cstring(queue->name), largest);
@@ -92,6 +92,17 @@ object_field(JsonbValue *fields, Field field)
 	return JsonbValueToJsonb(&fields[field]);
 }
 
+static double
+longest_finite(const Curve *curve)
+{
+	double longest = 0;
+
+	for (int i = 0; i < curve->count; i++)
+		if (isfinite(curve->points[i].y))
+			longest = Max(longest, curve->points[i].y);
+	return longest;
+}
+
 /* The checks that do not depend on how the request came. Only the jsonb fields are read. */
 static void
 finish_request(Request *request, const Queue *queue, JsonbValue *fields)
@@ -110,8 +121,14 @@ finish_request(Request *request, const Queue *queue, JsonbValue *fields)
 					   "player_attributes");
 
 	request->settings = object_field(fields, FIELD_SETTINGS);
+	request->no_rematch = longest_finite(&queue->settings->match.no_rematch);
 	if (request->settings != NULL)
-		read_ticket_settings(queue->settings, request->settings);
+	{
+		Curve own = read_ticket_settings(queue->settings, request->settings).limits.no_rematch;
+
+		request->no_rematch = fmax(request->no_rematch, longest_finite(&own));
+	}
+	check_attributes(queue->settings, request);
 }
 
 void

@@ -18,6 +18,7 @@
 typedef struct TicketSettings
 {
 	Weights weights;
+	TicketLimits limits;
 } TicketSettings;
 
 /* Whatever the caller left out is NULL. */
@@ -33,6 +34,7 @@ typedef struct Request
 	Jsonb *attributes;
 	Jsonb *player_attributes;
 	Jsonb *settings;
+	double no_rematch; /* the longest that it may avoid a recent opponent, in seconds */
 } Request;
 
 /* From the arguments of enqueue, or of a function that begins with the same ones. */
