@@ -7,6 +7,7 @@ BEGIN
     FOR member IN
         SELECT oid FROM pg_catalog.pg_class
         WHERE relnamespace = 'matchmake_internal'::regnamespace AND relkind IN ('r', 'S')
+          AND oid NOT IN (SELECT unnest(extconfig) FROM pg_catalog.pg_extension)
         ORDER BY oid
     LOOP
         PERFORM pg_catalog.pg_extension_config_dump(member.oid, '');
@@ -19,6 +20,8 @@ BEGIN
         JOIN pg_catalog.pg_depend d ON d.classid = p.tableoid AND d.objid = p.oid
         JOIN pg_catalog.pg_extension e ON d.refclassid = e.tableoid AND d.refobjid = e.oid
         WHERE e.extname = 'matchmake' AND d.deptype = 'e' AND p.provolatile <> 'i'
+          -- In an update, a second REVOKE would hide the operator's grants from pg_dump.
+          AND pg_catalog.has_function_privilege('public', p.oid, 'EXECUTE')
     LOOP
         EXECUTE pg_catalog.format('REVOKE ALL ON ROUTINE %s FROM PUBLIC', member.signature);
     END LOOP;

@@ -11,6 +11,8 @@
 #include "utils/guc.h"
 #include "utils/timestamp.h"
 
+#include "pg/worker.h"
+
 PG_MODULE_MAGIC;
 
 PGDLLEXPORT void _PG_init(void);
@@ -116,25 +118,53 @@ assign_clock(const char *value, void *extra)
 	clock_value = *(TimestampTz *) extra;
 }
 
-static bool
-acquire(LockKind kind, int32 id, LOCKMODE mode, bool dont_wait)
+static LOCKTAG
+tag_of(LockKind kind, int32 id)
 {
 	LOCKTAG tag;
 
 	SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, kind, id, ADVISORY_LOCK_CLASS);
-	return LockAcquire(&tag, mode, false, dont_wait) != LOCKACQUIRE_NOT_AVAIL;
+	return tag;
+}
+
+static bool
+acquire(LOCKTAG tag, LOCKMODE mode, bool for_session, bool dont_wait)
+{
+	return LockAcquire(&tag, mode, for_session, dont_wait) != LOCKACQUIRE_NOT_AVAIL;
 }
 
 void
 lock_object(LockKind kind, int32 id, LOCKMODE mode)
 {
-	acquire(kind, id, mode, false);
+	acquire(tag_of(kind, id), mode, false, false);
 }
 
 bool
 try_lock_object(LockKind kind, int32 id, LOCKMODE mode)
 {
-	return acquire(kind, id, mode, true);
+	return acquire(tag_of(kind, id), mode, false, true);
+}
+
+bool
+try_hold_object(LockKind kind, int32 id)
+{
+	return acquire(tag_of(kind, id), ExclusiveLock, true, true);
+}
+
+void
+release_object(LockKind kind, int32 id)
+{
+	LOCKTAG tag = tag_of(kind, id);
+
+	LockRelease(&tag, ExclusiveLock, true);
+}
+
+bool
+object_is_held(LockKind kind, int32 id)
+{
+	LOCKTAG tag = tag_of(kind, id);
+
+	return LockWaiterCount(&tag) > 0;
 }
 
 void
@@ -144,4 +174,6 @@ _PG_init(void)
 							   "Empty for the real time.", &clock_setting, "", PGC_SUSET,
 							   GUC_NOT_IN_SAMPLE, check_clock, assign_clock, NULL);
 	MarkGUCPrefixReserved("matchmake");
+	if (process_shared_preload_libraries_in_progress)
+		register_launcher();
 }

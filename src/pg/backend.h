@@ -42,10 +42,17 @@ typedef enum LockKind
 	LOCK_TUNING, /* one round of tuning at a time */
 	LOCK_LADDER, /* shared to rate, exclusive to rebuild or drop it */
 	LOCK_EVENTS,
-	LOCK_WORKER
+	LOCK_WORKER,  /* held by the worker of that number for as long as it runs */
+	LOCK_RUNTIME, /* exclusive to start or stop, shared to act on which it is */
+	LOCK_STOP	  /* shared by the workers' passes, exclusive to stop */
 } LockKind;
 
 extern void lock_object(LockKind kind, int32 id, LOCKMODE mode);
 extern bool try_lock_object(LockKind kind, int32 id, LOCKMODE mode);
+
+/* An exclusive lock that outlasts transactions, until it is released or the process ends. */
+extern bool try_hold_object(LockKind kind, int32 id);
+extern void release_object(LockKind kind, int32 id);
+extern bool object_is_held(LockKind kind, int32 id);
 
 #endif
