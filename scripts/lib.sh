@@ -6,6 +6,7 @@
 # run at once, and the server never has to read the checkout. PG_CONFIG chooses the PostgreSQL.
 
 set -euo pipefail
+umask 022 # the server's user reads what is installed
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 work=
@@ -40,24 +41,34 @@ need_packages() {
         apt-get -qq install --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
+# The major version of Debian's own PostgreSQL.
+debian_major() {
+    need_packages postgresql-common
+    /usr/share/postgresql-common/supported-versions 2>/dev/null | tail -n 1
+}
+
 # Installs the compiler, the libraries and, unless PG_CONFIG names another, Debian's PostgreSQL
 # with pg_cron and the named extensions.
 need_postgres() {
     need_packages gcc make libc6-dev libnlopt-dev libblis-serial-dev
     if [[ -z ${PG_CONFIG:-} ]]; then
-        need_packages postgresql-common
         local major
-        major=$(/usr/share/postgresql-common/supported-versions 2>/dev/null | tail -n 1)
+        major=$(debian_major)
         need_packages "postgresql-$major" "postgresql-server-dev-$major" "postgresql-$major-cron" \
             "${@/#/postgresql-$major-}"
         PG_CONFIG=/usr/lib/postgresql/$major/bin/pg_config
+    elif ! command -v "$("$PG_CONFIG" --cc | cut -d ' ' -f 1)" >/dev/null; then
+        # conda-forge's PostgreSQL names a compiler of its own, and a warning that gcc 12 lacks.
+        local flags
+        flags="$("$PG_CONFIG" --cflags | sed 's/-Wmissing-variable-declarations//') ${COPT:-}"
+        export MAKEFLAGS="CC=gcc CFLAGS=${flags// /\\ }"
     fi
     export PG_CONFIG
 }
 
 build() { make -C "$root" -s -j"$(nproc)" "$@" >&2; }
 
-has_extension() { [[ -f $("$PG_CONFIG" --sharedir)/extension/$1.control ]]; }
+has_extension() { [[ -f $(pg_config --sharedir)/extension/$1.control ]]; }
 
 make_work_directory() {
     [[ -z $work ]] || return 0
@@ -73,25 +84,25 @@ clean_up() {
     rm -rf "$work"
 }
 
-# Copies PostgreSQL, which finds its files relative to its programs, under the given directory.
-copy_postgres() (
-    umask 022
-    mkdir -p "$1"
-    "$PG_CONFIG" --bindir --pkglibdir --sharedir | cut -c 2- |
-        tar -C / -c --exclude=bitcode --exclude=man --exclude='matchmake[.-]*' -T - | tar -C "$1" -x
-)
-
-# Builds the extension, installs it in a private PostgreSQL, and puts that first on the PATH.
-install_privately() {
+# Copies PostgreSQL, which finds its files relative to its programs, under $work/install, and puts
+# the copy first on the PATH.
+copy_postgres() {
     make_work_directory
-    copy_postgres "$work/install"
-    (umask 022 && build install DESTDIR="$work/install")
+    mkdir "$work/install"
+    "$PG_CONFIG" --bindir --pkglibdir --sharedir | cut -c 2- |
+        tar -C / -c --exclude=bitcode --exclude=man --exclude='matchmake[.-]*' -T - |
+        tar -C "$work/install" -x
     PATH=$work/install$("$PG_CONFIG" --bindir):$PATH
     # No connection setting of the caller's may lead to a real server.
     local name
     for name in "${!PG@}"; do
         [[ $name == PG_* ]] || unset "$name"
     done
+}
+
+install_privately() {
+    copy_postgres
+    build install DESTDIR="$work/install"
 }
 
 # Starts a cluster, with any arguments as lines of postgresql.conf, and points libpq at it.
@@ -106,8 +117,12 @@ start_cluster() {
         fi
         printf '%s\n' "$@"
     } >>"$work/data/postgresql.conf"
-    as_server pg_ctl -D data -l server.log -s -w start || die "$(cat "$work/server.log")"
+    control_server start
     export PGHOST=$work PGUSER=postgres PGDATABASE=postgres PGCLIENTENCODING=UTF8
+}
+
+control_server() {
+    as_server pg_ctl -D data -l server.log -s -w "$@" || die "$(cat "$work/server.log")"
 }
 
 # psql for scripts: bare values, and a failure at the first error.
