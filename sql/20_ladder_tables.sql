@@ -34,6 +34,7 @@ CREATE TABLE matchmake_internal.rating (
 CREATE TABLE matchmake_internal.result (
     match_id bigint PRIMARY KEY,
     turn bigint NOT NULL,
+    batch bigint NOT NULL, -- see appearance
     played_at timestamptz NOT NULL,
     ladder_id integer NOT NULL,
     voided boolean NOT NULL,
@@ -66,11 +67,13 @@ CREATE UNIQUE INDEX result_external_id ON matchmake_internal.result (ladder_id, 
 WHERE external_id IS NOT NULL;
 CREATE INDEX result_order ON matchmake_internal.result (ladder_id, played_at, turn);
 
--- Finds a player's results.
+-- Finds a player's results. Those that were rated together form a batch, numbered by its first
+-- match, and share one row for each player.
 CREATE TABLE matchmake_internal.appearance (
-    match_id bigint NOT NULL,
+    batch bigint NOT NULL,
     player text COLLATE "C" NOT NULL,
-    PRIMARY KEY (player, match_id)
+    match_ids bigint[] NOT NULL,
+    PRIMARY KEY (player, batch)
 );
 
 -- Changes made by hand. A replay applies each after the results that were rated before it.
@@ -88,7 +91,7 @@ CREATE TABLE matchmake_internal.adjustment (
     PRIMARY KEY (ladder_id, after, turn)
 );
 
-CREATE INDEX adjustment_of_all ON matchmake_internal.adjustment (ladder_id, turn DESC)
+CREATE INDEX adjustment_of_all ON matchmake_internal.adjustment (ladder_id)
 WHERE player IS NULL;
 
 CREATE TABLE matchmake_internal.season_rating (

@@ -107,7 +107,30 @@ SELECT r.match_id, r.ladder_id, r.played_at, r.voided, p.position::integer, p.pl
     CASE WHEN NOT r.voided THEN r.sigma_after[p.position] END AS sigma_after
 FROM matchmake_internal.result r, unnest(r.players) WITH ORDINALITY p (player, position);
 
--- The same rows. The join adds none and removes none, but gives the planner a way in by player.
+-- src/pg/ladder/appearance_plan.c explains these three.
+CREATE FUNCTION matchmake_internal.implied_condition(internal) RETURNS internal
+AS 'MODULE_PATHNAME', 'matchmake_implied_condition' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+
+CREATE FUNCTION matchmake_internal.is_among(player text, players text[]) RETURNS boolean
+AS 'MODULE_PATHNAME', 'matchmake_is_among' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE
+SUPPORT matchmake_internal.implied_condition;
+
+CREATE FUNCTION matchmake_internal.is_batch(bigint, bigint) RETURNS boolean
+AS 'int8eq' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE
+SUPPORT matchmake_internal.implied_condition;
+
+-- The same rows, for queries that may be by player.
 CREATE VIEW matchmake_internal.rated_player AS
-SELECT s.* FROM matchmake_internal.rated_seat s
-JOIN matchmake_internal.appearance a ON a.player = s.player AND a.match_id = s.match_id;
+SELECT r.match_id, r.ladder_id, r.played_at, r.voided, p.position, a.player,
+    r.team[p.position] AS team,
+    r.ranks[r.team[p.position]] AS rank,
+    r.forecast[r.team[p.position]] AS win_probability,
+    CASE WHEN NOT r.voided THEN r.mu_before[p.position] END AS mu_before,
+    CASE WHEN NOT r.voided THEN r.sigma_before[p.position] END AS sigma_before,
+    CASE WHEN NOT r.voided THEN r.mu_after[p.position] END AS mu_after,
+    CASE WHEN NOT r.voided THEN r.sigma_after[p.position] END AS sigma_after
+FROM matchmake_internal.appearance a, unnest(a.match_ids) m (match_id), matchmake_internal.result r,
+    array_position(r.players, a.player) p (position)
+WHERE r.match_id = m.match_id
+    AND matchmake_internal.is_among(a.player, r.players)
+    AND matchmake_internal.is_batch(a.batch, r.batch);

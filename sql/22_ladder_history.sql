@@ -31,17 +31,7 @@ CREATE FUNCTION matchmake.correct_result(
     details jsonb DEFAULT NULL
 ) RETURNS void
 AS 'MODULE_PATHNAME', 'matchmake_correct_result' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION matchmake.correct_result(bigint, integer[], jsonb, jsonb) IS 'replaces a result, void or not, and repairs the ratings';
-
-CREATE FUNCTION matchmake.correct_result(
-    ladder text,
-    external_id text,
-    ranks integer[],
-    stats jsonb DEFAULT NULL,
-    details jsonb DEFAULT NULL
-) RETURNS void
-AS 'MODULE_PATHNAME', 'matchmake_correct_result' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION matchmake.correct_result(text, text, integer[], jsonb, jsonb) IS 'corrects a match that is named by its external id';
+COMMENT ON FUNCTION matchmake.correct_result IS 'replaces a result, void or not, and repairs the ratings';
 
 CREATE FUNCTION matchmake.set_rating(ladder text, player text, mu float8, sigma float8 DEFAULT NULL)
 RETURNS void

@@ -4,18 +4,29 @@
  */
 #include "pg/ladder/result.h"
 
-#include "miscadmin.h"
+#include "lib/stringinfo.h"
 #include "utils/memutils.h"
 
 #include "pg/argument.h"
 
-/* Appearances are sorted and written when there are this many. */
+/* A batch ends at this many appearances, or when one player's would no longer make a small row. */
 #define BATCH_APPEARANCES (1 << 21)
+#define PLAYER_APPEARANCES 200
 
+enum
+{
+	APPEARANCE_BATCH,
+	APPEARANCE_PLAYER,
+	APPEARANCE_MATCH_IDS
+};
+
+/* Each player's appearances in the batch are a chain, from the latest back. */
 typedef struct Appearance
 {
 	int64 match_id;
 	int32 player;
+	uint32 previous : 24; /* the position of the player's one before */
+	uint32 ordinal : 8;	  /* among the player's, from 1 */
 } Appearance;
 
 struct Appearances
@@ -25,73 +36,139 @@ struct Appearances
 	Appearance *items;
 	int count;
 	int capacity;
+	bool is_full;
+
+	/* For each player, the position of their latest. It is stale unless that item is theirs. */
+	int32 *latest;
+	int32 players;
 };
-
-static inline int
-compare_appearances(const Appearance *a, const Appearance *b)
-{
-	if (a->player != b->player)
-		return a->player - b->player;
-	return (a->match_id > b->match_id) - (a->match_id < b->match_id);
-}
-
-#define ST_SORT sort_appearances
-#define ST_ELEMENT_TYPE Appearance
-#define ST_COMPARE(a, b) compare_appearances(a, b)
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
 
 Appearances *
 appearances_open(const Roster *roster)
 {
 	Appearances *appearances = palloc(sizeof(Appearances));
-	int capacity = 16;
 
-	*appearances = (Appearances){roster, store_open("appearance", STORE_WRITE),
-								 palloc(capacity * sizeof(Appearance)), 0, capacity};
+	*appearances = (Appearances){.roster = roster,
+								 .store = store_open("appearance", STORE_WRITE),
+								 .items = palloc(roster->capacity * sizeof(Appearance)),
+								 .capacity = roster->capacity,
+								 .latest = palloc0(roster->capacity * sizeof(int32)),
+								 .players = roster->capacity};
 	return appearances;
 }
 
-/* One player's rows go side by side, in the table as in its index. */
 static void
-write_appearances(Appearances *appearances)
+write_player(const Appearances *appearances, int32 player)
 {
-	sort_appearances(appearances->items, appearances->count);
-	for (int i = 0; i < appearances->count; i++)
-	{
-		const Appearance *item = &appearances->items[i];
-		Row *row = store_new_row(appearances->store);
+	const Appearance *item = &appearances->items[appearances->latest[player]];
+	int64 ids[PLAYER_APPEARANCES];
+	int count = item->ordinal;
 
-		row_set(row, APPEARANCE_MATCH_ID, Int64GetDatum(item->match_id));
-		row_set_pointer(row, APPEARANCE_PLAYER, appearances->roster->members[item->player].name);
-		store_append(appearances->store, row);
-	}
+	for (int i = count - 1; i >= 0; i--, item = &appearances->items[item->previous])
+		ids[i] = item->match_id;
+
+	Row *row = store_new_row(appearances->store);
+	ArrayType *array = make_bigint_array(ids, count);
+
+	row_set(row, APPEARANCE_BATCH, Int64GetDatum(appearances->items[0].match_id));
+	row_set_pointer(row, APPEARANCE_PLAYER, appearances->roster->members[player].name);
+	row_set_pointer(row, APPEARANCE_MATCH_IDS, array);
+	store_append(appearances->store, row);
+	pfree(array);
+}
+
+static void
+write_batch(Appearances *appearances)
+{
+	int32 *players = palloc(Min(appearances->count, appearances->players) * sizeof(int32));
+	int32 count = 0;
+
+	for (int i = 0; i < appearances->count; i++)
+		if (appearances->items[i].ordinal == 1)
+			players[count++] = appearances->items[i].player;
+	roster_sort_by_name(appearances->roster, players, count);
+	for (int32 i = 0; i < count; i++)
+		write_player(appearances, players[i]);
+	pfree(players);
 	appearances->count = 0;
+	appearances->is_full = false;
+}
+
+static void
+make_room(Appearances *appearances, int more)
+{
+	int32 players = appearances->roster->capacity;
+
+	if (appearances->count + more > appearances->capacity)
+	{
+		appearances->capacity = 2 * (appearances->count + more);
+		appearances->items =
+			repalloc(appearances->items, appearances->capacity * sizeof(Appearance));
+	}
+	if (players > appearances->players)
+	{
+		appearances->latest = repalloc_huge(appearances->latest, players * sizeof(int32));
+		memset(appearances->latest + appearances->players, 0,
+			   (players - appearances->players) * sizeof(int32));
+		appearances->players = players;
+	}
 }
 
 void
-appearances_add(Appearances *appearances, const LadderResult *result)
+appearances_add(Appearances *appearances, LadderResult *result)
 {
+	if (appearances->is_full || appearances->count >= BATCH_APPEARANCES)
+		write_batch(appearances);
+	make_room(appearances, result->match.count);
 	for (int i = 0; i < result->match.count; i++)
 	{
-		if (appearances->count == BATCH_APPEARANCES)
-			write_appearances(appearances);
-		if (appearances->count == appearances->capacity)
-			appearances->items =
-				repalloc(appearances->items, (appearances->capacity *= 2) * sizeof(Appearance));
-		appearances->items[appearances->count++] =
-			(Appearance){result->match_id, result->seats[i].player};
+		int32 player = result->seats[i].player;
+		int32 previous = appearances->latest[player];
+		Appearance item = {result->match_id, player, previous, 1};
+
+		if (previous < appearances->count && appearances->items[previous].player == player)
+			item.ordinal = appearances->items[previous].ordinal + 1;
+		appearances->is_full |= item.ordinal == PLAYER_APPEARANCES;
+		appearances->latest[player] = appearances->count;
+		appearances->items[appearances->count++] = item;
 	}
+	result->batch = appearances->items[0].match_id;
 }
 
 void
 appearances_close(Appearances *appearances)
 {
-	write_appearances(appearances);
+	write_batch(appearances);
 	store_close(appearances->store);
 	pfree(appearances->items);
+	pfree(appearances->latest);
+}
+
+static const int64 *
+match_ids(const Row *appearance, int *count)
+{
+	return array_bigints(row_get(appearance, APPEARANCE_MATCH_IDS), "match_ids", count);
+}
+
+int64 *
+appearances_of(const text *player, int64 *count)
+{
+	Store *store = store_open("appearance", STORE_READ);
+	StoreScan *scan = store_scan(store, STORE_KEY("appearance_pkey", PointerGetDatum(player)));
+	StringInfoData ids;
+
+	initStringInfo(&ids);
+	for (Row *row; (row = store_next(scan)) != NULL;)
+	{
+		int more;
+		const int64 *found = match_ids(row, &more);
+
+		appendBinaryStringInfoNT(&ids, (const char *) found, more * (int) sizeof(int64));
+	}
+	store_end_scan(scan);
+	store_close(store);
+	*count = ids.len / (int) sizeof(int64);
+	return (int64 *) ids.data;
 }
 
 void
@@ -113,9 +190,12 @@ results_delete(const Ladder *ladder)
 		{
 			Row *found =
 				store_find(appearances, STORE_KEY("appearance_pkey", PointerGetDatum(players[i]),
-												  row_get(row, RESULT_MATCH_ID)));
+												  row_get(row, RESULT_BATCH)));
+			int matches;
 
-			if (found != NULL)
+			/* The row goes with the first of its matches. */
+			if (found != NULL &&
+				match_ids(found, &matches)[0] == DatumGetInt64(row_get(row, RESULT_MATCH_ID)))
 				store_delete(appearances, &found->tts_tid);
 		}
 		store_delete(results, &row->tts_tid);

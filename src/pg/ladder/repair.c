@@ -98,27 +98,24 @@ matchmake_void_players(PG_FUNCTION_ARGS)
 	TimestampTz since = PG_ARGISNULL(2) ? NEVER : PG_GETARG_TIMESTAMPTZ(2);
 	const Ladder *ladder = ladder_lock(ladder_arg(fcinfo, 0), ExclusiveLock);
 	Store *results = store_open("result", STORE_WRITE);
-	Store *appearances = store_open("appearance", STORE_READ);
 	int64 struck = 0;
 
 	for (int i = 0; i < count; i++)
 	{
-		StoreScan *scan =
-			store_scan(appearances, STORE_KEY("appearance_pkey", PointerGetDatum(players[i])));
+		int64 matches;
+		int64 *ids = appearances_of(players[i], &matches);
 
-		for (Row *appearance; (appearance = store_next(scan)) != NULL;)
+		for (int64 j = 0; j < matches; j++)
 		{
-			Row *row = store_find(
-				results, STORE_KEY("result_pkey", row_get(appearance, APPEARANCE_MATCH_ID)));
+			Row *row = store_find(results, STORE_KEY("result_pkey", Int64GetDatum(ids[j])));
 
 			if (row != NULL && DatumGetInt32(row_get(row, RESULT_LADDER_ID)) == ladder->id &&
 				DatumGetTimestampTz(row_get(row, RESULT_PLAYED_AT)) >= since)
 				struck += strike(results, row);
 		}
-		store_end_scan(scan);
+		pfree(ids);
 		store_refresh(results);
 	}
-	store_close(appearances);
 	store_close(results);
 	if (struck > 0)
 		rebuild_ladder(ladder);
@@ -127,7 +124,7 @@ matchmake_void_players(PG_FUNCTION_ARGS)
 
 /* The stored result with new ranks, and new stats or details where the arguments give them. */
 static LadderResult *
-corrected_result(FunctionCallInfo fcinfo, int first_arg, const LadderResult *stored)
+corrected_result(FunctionCallInfo fcinfo, const LadderResult *stored)
 {
 	int count = stored->match.count;
 	int32 *team = palloc(count * sizeof(int32));
@@ -139,10 +136,10 @@ corrected_result(FunctionCallInfo fcinfo, int first_arg, const LadderResult *sto
 					 .players = stored->players,
 					 .team = team,
 					 .party = party,
-					 .stats = optional_jsonb_arg(fcinfo, first_arg + 1),
-					 .details = optional_jsonb_arg(fcinfo, first_arg + 2)};
+					 .stats = optional_jsonb_arg(fcinfo, 2),
+					 .details = optional_jsonb_arg(fcinfo, 3)};
 
-	report.ranks = array_ints(required_arg(fcinfo, first_arg, "ranks"), "ranks", &report.teams);
+	report.ranks = array_ints(required_arg(fcinfo, 1, "ranks"), "ranks", &report.teams);
 	for (int i = 0; i < count; i++)
 	{
 		team[i] = stored->seats[i].team;
@@ -155,6 +152,7 @@ corrected_result(FunctionCallInfo fcinfo, int first_arg, const LadderResult *sto
 
 	*result = report.stats != NULL ? *given : *stored;
 	result->turn = stored->turn;
+	result->batch = stored->batch;
 	result->match.ranks = report.ranks;
 	result->match.mode = details->mode;
 	result->match.seconds = details->seconds;
@@ -167,9 +165,8 @@ PG_FUNCTION_INFO_V1(matchmake_correct_result);
 Datum
 matchmake_correct_result(PG_FUNCTION_ARGS)
 {
-	bool by_id = PG_NARGS() == 4;
-	Target target = by_id ? target_by_id(fcinfo) : target_by_external_id(fcinfo);
-	LadderResult *result = corrected_result(fcinfo, by_id ? 1 : 2, result_read(target.row));
+	Target target = target_by_id(fcinfo);
+	LadderResult *result = corrected_result(fcinfo, result_read(target.row));
 	Row *row = store_new_row(target.results);
 
 	/* The rebuild replaces the old ratings. */

@@ -269,6 +269,7 @@ result_read(const Row *row)
 
 	result->match_id = DatumGetInt64(row_get(row, RESULT_MATCH_ID));
 	result->turn = DatumGetInt64(row_get(row, RESULT_TURN));
+	result->batch = DatumGetInt64(row_get(row, RESULT_BATCH));
 	if (!row_is_null(row, RESULT_EXTERNAL_ID))
 		result->external_id = DatumGetTextPP(row_get(row, RESULT_EXTERNAL_ID));
 	result->players = players;
@@ -390,6 +391,7 @@ result_write(const LadderResult *result, const Ladder *ladder, Row *row)
 
 	row_set(row, RESULT_MATCH_ID, Int64GetDatum(result->match_id));
 	row_set(row, RESULT_TURN, Int64GetDatum(result->turn));
+	row_set(row, RESULT_BATCH, Int64GetDatum(result->batch));
 	row_set(row, RESULT_PLAYED_AT, TimestampTzGetDatum(match->played_at));
 	row_set(row, RESULT_LADDER_ID, Int32GetDatum(ladder->id));
 	row_set(row, RESULT_VOIDED, BoolGetDatum(false));

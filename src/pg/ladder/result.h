@@ -16,6 +16,7 @@ enum
 {
 	RESULT_MATCH_ID,
 	RESULT_TURN,
+	RESULT_BATCH,
 	RESULT_PLAYED_AT,
 	RESULT_LADDER_ID,
 	RESULT_VOIDED,
@@ -47,12 +48,6 @@ enum
 	RESULT_COLUMNS
 };
 
-enum
-{
-	APPEARANCE_MATCH_ID,
-	APPEARANCE_PLAYER
-};
-
 /* Players' statistics before the end of the match, by seat and then from the earliest. */
 typedef struct Snapshots
 {
@@ -66,6 +61,7 @@ typedef struct LadderResult
 {
 	int64 match_id;
 	int64 turn;
+	int64 batch;	   /* set by appearances_add() */
 	text *external_id; /* may be NULL */
 
 	MatchResult match;
@@ -122,8 +118,11 @@ extern void result_report_conflict(const LadderResult *result, const char *diffe
 typedef struct Appearances Appearances;
 
 extern Appearances *appearances_open(const Roster *roster);
-extern void appearances_add(Appearances *appearances, const LadderResult *result);
+extern void appearances_add(Appearances *appearances, LadderResult *result);
 extern void appearances_close(Appearances *appearances);
+
+/* The ids of a player's results on every ladder. */
+extern int64 *appearances_of(const text *player, int64 *count);
 
 /* Deletes every result of a ladder. */
 extern void results_delete(const Ladder *ladder);

@@ -96,7 +96,13 @@ roster_reset(Roster *roster)
 		make_new(roster, player);
 }
 
-int32 *
+void
+roster_sort_by_name(const Roster *roster, int32 *players, int32 count)
+{
+	sort_by_name(players, count, roster->members);
+}
+
+static int32 *
 roster_by_name(const Roster *roster)
 {
 	int32 *order = palloc_extended(roster->count * sizeof(int32), MCXT_ALLOC_HUGE);

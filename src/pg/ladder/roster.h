@@ -64,8 +64,8 @@ extern void roster_save(Roster *roster);
 /* Whether a player is past placement and has played in this season. */
 extern bool roster_is_ranked(const Roster *roster, int32 player);
 
-/* Every player's number, in order of name. */
-extern int32 *roster_by_name(const Roster *roster);
+/* Puts players' numbers in the order of every index on their names. */
+extern void roster_sort_by_name(const Roster *roster, int32 *players, int32 count);
 
 /* Brings the leaderboard and the divisions in line with a change of settings. */
 extern void roster_relist(const Ladder *old, const Ladder *ladder);

@@ -116,11 +116,12 @@ add_match(Import *import, LadderResult *result, Row *sorted)
 	seat_players(import, result);
 	result_rate(result, import->roster);
 	result->match_id = store_next_id("match_id_seq");
+	appearances_add(import->appearances, result);
+	row_set(row, RESULT_BATCH, Int64GetDatum(result->batch));
 	row_set(row, RESULT_MATCH_ID, Int64GetDatum(result->match_id));
 	row_set(row, RESULT_TURN, Int64GetDatum(store_next_id("turn_seq")));
 	result_write_ratings(result, row);
 	store_append(import->results, row);
-	appearances_add(import->appearances, result);
 	import->added++;
 }
 
