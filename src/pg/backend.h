@@ -37,10 +37,11 @@ seconds_between(TimestampTz from, TimestampTz to)
 /* Things that are locked by id until the end of the transaction. */
 typedef enum LockKind
 {
-	LOCK_QUEUE,	 /* shared by its users, exclusive to drop it */
-	LOCK_PASS,	 /* one pass over a queue at a time */
-	LOCK_TUNING, /* one round of tuning at a time */
-	LOCK_LADDER, /* shared to rate, exclusive to rebuild or drop it */
+	LOCK_QUEUE,		  /* shared by its users, exclusive to drop it */
+	LOCK_PASS,		  /* one pass over a queue at a time */
+	LOCK_TUNING,	  /* one round of tuning at a time */
+	LOCK_LADDER,	  /* shared to rate, exclusive to rebuild or drop it */
+	LOCK_LEADERBOARD, /* one fold of a ladder's listing at a time */
 	LOCK_EVENTS,
 	LOCK_WORKER,  /* held by the worker of that number for as long as it runs */
 	LOCK_RUNTIME, /* exclusive to start or stop, shared to act on which it is */

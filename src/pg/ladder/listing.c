@@ -474,7 +474,7 @@ static void
 fold(int32 id)
 {
 	if (!try_lock_object(LOCK_LADDER, id, ShareLock) ||
-		!try_lock_object(LOCK_LADDER, -id, ExclusiveLock))
+		!try_lock_object(LOCK_LEADERBOARD, id, ExclusiveLock))
 		return;
 
 	MemoryContext context =
