@@ -4,6 +4,7 @@
  */
 #include "pg/backend.h"
 
+#include "access/parallel.h"
 #include "fmgr.h"
 #include "miscadmin.h"
 #include "storage/lock.h"
@@ -96,7 +97,11 @@ check_clock(char **value, void **extra, GucSource source)
 {
 	TimestampTz time = DT_NOBEGIN;
 
-	if (**value != '\0' && !parse_clock(*value, &time))
+	/*
+	 * A parallel worker receives its settings while the time zones are torn down, so it cannot
+	 * parse a time. Nor does it need to: whatever reads the clock is parallel restricted.
+	 */
+	if (**value != '\0' && !InitializingParallelWorker && !parse_clock(*value, &time))
 	{
 		GUC_check_errdetail("The clock is a finite timestamp, or empty for the real time.");
 		return false;
