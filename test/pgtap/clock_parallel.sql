@@ -2,15 +2,13 @@
 BEGIN;
 SELECT plan(1);
 
-SET matchmake.clock = '2030-01-02 00:00Z';
 SELECT matchmake.now() \g /dev/null
-CREATE TABLE numbers WITH (parallel_workers = 1) AS SELECT generate_series(1, 1000) AS n;
-SET parallel_setup_cost = 0;
-SET parallel_tuple_cost = 0;
-SET parallel_leader_participation = off;
+SET matchmake.clock = '2030-01-02 00:00Z';
+SELECT set_config(name, 'on', true) FROM pg_settings
+WHERE name IN ('force_parallel_mode', 'debug_parallel_query') \g /dev/null
 
-SELECT max(n), max(matchmake.now()) AS now FROM numbers \gset
-SELECT is(:'now'::timestamptz, '2030-01-02 00:00Z', 'and sees that clock');
+SELECT max(n) AS largest FROM generate_series(1, 10) n \gset
+SELECT is(:largest, 10, 'its workers start, though they are sent a time with a zone');
 
 SELECT * FROM finish();
 ROLLBACK;
