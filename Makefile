@@ -7,7 +7,11 @@ OBJS = $(SOURCES:.c=.o)
 
 # The install script is the numbered files of sql/, joined in order.
 SQL_PARTS = $(sort $(wildcard sql/[0-9]*.sql))
-DATA_built = $(EXTENSION)--$(EXTVERSION).sql
+INSTALL_SQL = $(EXTENSION)--$(EXTVERSION).sql
+
+# sql/upgrades/FROM--TO.sql ends with the same steps as the install script.
+UPGRADE_SQL = $(patsubst sql/upgrades/%,$(EXTENSION)--%,$(wildcard sql/upgrades/*.sql))
+DATA_built = $(INSTALL_SQL) $(UPGRADE_SQL)
 
 REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*.sql))))
 REGRESS_OPTS = --inputdir=test --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
@@ -29,8 +33,16 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-$(DATA_built): $(SQL_PARTS) sql
+$(INSTALL_SQL): $(SQL_PARTS) sql
 	cat $(SQL_PARTS) > $@
+
+$(UPGRADE_SQL): $(EXTENSION)--%: sql/upgrades/% sql/99_finish.sql
+	cat $^ > $@
+
+# The archive for PGXN.
+.PHONY: dist
+dist:
+	git archive --prefix=$(EXTENSION)-$(EXTVERSION)/ -o $(EXTENSION)-$(EXTVERSION).zip HEAD
 
 # Objects made for one server, or with other flags, are not reused for another.
 TOOLCHAIN := $(VERSION) $(CC) $(CFLAGS)

@@ -1,0 +1,87 @@
+# A database that uses every feature goes through pg_dump and pg_upgrade, and carries on identically.
+use strict;
+use warnings;
+
+use Matchmake::Test;
+use PostgreSQL::Test::Cluster;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my %fixture = map { $_ => slurp_file("test/fixture/$_.sql") } qw(fill carry_on queries);
+my $privileges = <<'SQL';
+SELECT oid::regprocedure::text FROM pg_proc
+WHERE pronamespace = 'matchmake'::regnamespace AND has_function_privilege('game', oid, 'EXECUTE')
+ORDER BY 1
+SQL
+my $directory = PostgreSQL::Test::Utils::tempdir;
+
+sub contents
+{
+	my ($node, $database) = @_;
+	my $queries = join "\n", map { "\\set schema $_\n$fixture{queries}" } qw(matchmake matchmake_internal);
+	return query($node, query($node, $queries, $database), $database);
+}
+
+# What a database allows and holds, what it answers next, and what it holds then.
+sub story
+{
+	my ($node, $database) = @_;
+	return [
+		map { split /\n/ } query($node, $privileges, $database),
+		contents($node, $database),
+		query($node, $fixture{carry_on}, $database),
+		contents($node, $database)
+	];
+}
+
+my $old = new_server('old');
+query($old, $fixture{fill});
+query($old, "CREATE ROLE game; SELECT matchmake.grant_access('game', 'backend')");
+is( query($old, <<'SQL'), '', 'test/fixture/fill.sql puts rows in every table');
+SELECT relname FROM pg_class
+WHERE relnamespace = 'matchmake_internal'::regnamespace AND relkind = 'r'
+  AND relname NOT IN ('runtime', 'job_runs')
+  AND query_to_xml('SELECT 1 AS n FROM ' || oid::regclass, false, true, '')::text = ''
+SQL
+
+query($old, 'CREATE DATABASE original TEMPLATE postgres');
+my $expected = story($old, 'original');
+
+my %ways = (
+	plain => [ ['-Fp'], [ 'psql', '-Xq', '-v', 'ON_ERROR_STOP=1', '-f' ] ],
+	custom => [ ['-Fc'], [ 'pg_restore', '--single-transaction' ] ],
+	parallel => [ [ '-Fd', '-j2' ], [ 'pg_restore', '--exit-on-error', '-j2' ] ],);
+for my $way (sort keys %ways)
+{
+	my ($dump, $restore) = @{ $ways{$way} };
+	query($old, "CREATE DATABASE $way");
+	$old->command_ok([ 'pg_dump', @$dump, '-f', "$directory/$way", 'postgres' ], "$way dump");
+	$old->command_ok([ @$restore, "$directory/$way", '-d', $way ], "$way restore");
+	is_deeply(story($old, $way), $expected, "a $way dump carries on identically");
+}
+
+query($old, 'CREATE DATABASE live; CREATE DATABASE copy');
+query($old, 'CREATE EXTENSION matchmake; SELECT matchmake.start()', 'live');
+$old->command_ok([ 'pg_dump', '-f', "$directory/live", 'live' ], 'a dump while the worker runs');
+query($old, slurp_file("$directory/live"), 'copy');
+is(query($old, 'SELECT count(*) FROM matchmake_internal.runtime', 'copy'), 0, 'is restored stopped');
+
+query($old, "DROP DATABASE $_") for ('original', 'copy', keys %ways);
+$old->stop;
+my $new = PostgreSQL::Test::Cluster->new('new');
+$new->init;
+$new->append_conf('postgresql.conf', 'shared_preload_libraries = matchmake');
+my ($programs) = run_command([ 'pg_config', '--bindir' ]);
+chdir $directory;
+command_ok(
+	[
+		'pg_upgrade', '--no-sync', '-b', $programs, '-B', $programs,
+		'-d', $old->data_dir, '-D', $new->data_dir, '-s', $new->host
+	],
+	'pg_upgrade');
+chdir '/';
+$new->start;
+is_deeply(story($new, 'postgres'), $expected, 'an upgraded cluster carries on identically');
+wait_until($new, 'SELECT matchmake_internal.running_workers() = 1', 'and what was started resumes', 'live');
+
+done_testing();
