@@ -58,9 +58,12 @@ need_postgres() {
             "${@/#/postgresql-$major-}"
         PG_CONFIG=/usr/lib/postgresql/$major/bin/pg_config
     elif ! command -v "$("$PG_CONFIG" --cc | cut -d ' ' -f 1)" >/dev/null; then
-        # conda-forge's PostgreSQL names a compiler of its own, and a warning that gcc 12 lacks.
+        # conda-forge's PostgreSQL names a compiler of its own. Debian's gcc will do, but for one
+        # warning that it lacks and one header that glibc has dropped.
         local flags
-        flags="$("$PG_CONFIG" --cflags | sed 's/-Wmissing-variable-declarations//') ${COPT:-}"
+        mkdir -p "$root/build/include" && touch "$root/build/include/xlocale.h"
+        flags="$("$PG_CONFIG" --cflags | sed 's/-Wmissing-variable-declarations//')"
+        flags+=" -idirafter build/include ${COPT:-}"
         export MAKEFLAGS="CC=gcc CFLAGS=${flags// /\\ }"
     fi
     export PG_CONFIG
