@@ -2,7 +2,7 @@
 
 CREATE SEQUENCE matchmake_internal.ladder_id_seq AS integer;
 
--- Numbers results and adjustments in the order in which they were rated.
+-- Numbers results, adjustments and changes to leaderboards in the order in which they were made.
 CREATE SEQUENCE matchmake_internal.turn_seq;
 
 CREATE TABLE matchmake_internal.ladder (
@@ -121,23 +121,30 @@ CREATE TABLE matchmake_internal.division_member (
 CREATE INDEX division_member_division
 ON matchmake_internal.division_member (ladder_id, tier, division DESC);
 
--- The leaderboard; src/pg/ladder/listing.h explains these three.
+-- The leaderboard; src/pg/ladder/leaderboard/listing.h explains these three.
 CREATE TABLE matchmake_internal.listing (
     ladder_id integer NOT NULL,
     key bytea NOT NULL,
     PRIMARY KEY (ladder_id, key)
 );
 
-CREATE TABLE matchmake_internal.listing_block (
+CREATE TABLE matchmake_internal.listing_summary (
     ladder_id integer NOT NULL,
-    players integer NOT NULL,
-    first_key bytea NOT NULL,
-    PRIMARY KEY (ladder_id, first_key)
-) WITH (fillfactor = 50);
+    block_count integer NOT NULL,
+    turn bigint NOT NULL,
+    folded_to bigint NOT NULL, -- no change up to this turn is left, or can still appear
+    seen_to bigint NOT NULL, -- the same will hold of this one, once the transactions ...
+    seen_before_xid xid NOT NULL, -- ... before this one have ended
+    blocks bytea NOT NULL
+);
+
+ALTER TABLE matchmake_internal.listing_summary ALTER blocks SET STORAGE EXTERNAL;
+CREATE UNIQUE INDEX listing_summary_newest ON matchmake_internal.listing_summary (ladder_id, turn DESC);
 
 CREATE TABLE matchmake_internal.listing_change (
     ladder_id integer NOT NULL,
-    changes bytea NOT NULL
-) WITH (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0);
-
-CREATE INDEX listing_change_ladder ON matchmake_internal.listing_change (ladder_id);
+    count integer NOT NULL,
+    turn bigint NOT NULL,
+    changes bytea NOT NULL,
+    PRIMARY KEY (ladder_id, turn)
+) WITH (toast_tuple_target = 8160);

@@ -12,7 +12,7 @@ RETURNS TABLE (
 AS 'MODULE_PATHNAME', 'matchmake_leaderboard' LANGUAGE c VOLATILE ROWS 100;
 COMMENT ON FUNCTION matchmake.leaderboard IS 'the best players by conservative rating, or as many around one player';
 
-CREATE FUNCTION matchmake_internal.fold_leaderboards() RETURNS void
+CREATE FUNCTION matchmake_internal.fold_leaderboards() RETURNS boolean
 AS 'MODULE_PATHNAME', 'matchmake_fold_leaderboards' LANGUAGE c VOLATILE;
 
 -- A filter on ladder, tier and division reaches below the window, so one division reads its own rows.

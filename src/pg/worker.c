@@ -41,9 +41,10 @@ typedef struct Worker
 	int number; /* from 0 */
 	Runtime runtime;
 	bool finished;
-	List *due;			 /* the queues of this round */
-	List *resting;		 /* those that have failed since the last chores */
-	double since_chores; /* seconds */
+	List *due;			  /* the queues of this round */
+	List *resting;		  /* those that have failed since the last chores */
+	double since_chores;  /* seconds */
+	bool chores_are_busy; /* so they are due again in the next round */
 } Worker;
 
 typedef void (*Step)(Worker *worker, int32 queue_id);
@@ -152,8 +153,9 @@ may_work(void)
 static void
 do_chores(Worker *worker, int32 unused)
 {
+	worker->chores_are_busy = false;
 	if (may_work())
-		fold_leaderboards();
+		worker->chores_are_busy = fold_leaderboards();
 }
 
 static void
@@ -186,6 +188,8 @@ run_round(Worker *worker)
 		worker->resting = NIL;
 		attempt(do_chores, worker, 0);
 	}
+	else if (worker->chores_are_busy)
+		attempt(do_chores, worker, 0);
 	foreach (cell, worker->due)
 	{
 		int32 queue_id = lfirst_int(cell);

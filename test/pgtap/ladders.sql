@@ -123,7 +123,7 @@ SELECT matchmake.drop_queue(queue) FROM (SELECT queue FROM matchmake.queues OFFS
 SELECT matchmake.set_rating('main', 'zed', 1600), matchmake.start_season('main');
 SELECT matchmake.drop_ladder(ladder) FROM matchmake.ladders;
 SELECT is_empty('TABLE matchmake_internal.' || name, 'nothing is left in ' || name)
-FROM unnest('{ladder,rating,result,appearance,adjustment,season_rating,division_member,listing,listing_block,listing_change}'::text[]) name;
+FROM unnest('{ladder,rating,result,appearance,adjustment,season_rating,division_member,listing,listing_summary,listing_change}'::text[]) name;
 SELECT throws_ok($$SELECT matchmake.drop_ladder('main')$$, '42704');
 
 SELECT finish();

@@ -50,7 +50,7 @@ SELECT agrees('with changes pending');
 SELECT play(6000), matchmake_internal.fold_leaderboards();
 SELECT agrees('after most players have moved');
 SELECT is_empty('TABLE matchmake_internal.listing_change');
-SELECT ok(max(players) <= 512 AND count(*) BETWEEN 6 AND 48, 'blocks split and join') FROM matchmake_internal.listing_block;
+SELECT ok(block_count BETWEEN 6 AND 48, 'blocks split and join') FROM matchmake_internal.listing_summary;
 
 SELECT matchmake.alter_ladder('big', '{"placement_matches": 5}');
 SELECT agrees('with more placement matches');

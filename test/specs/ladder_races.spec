@@ -73,4 +73,4 @@ permutation one_drop two_ba one_commit
 
 # Folding waits for nothing, holds up nothing, and misses no result that commits late.
 permutation one_fold two_bd two_fold games one_commit games two_fold games
-permutation one_ac two_bd two_fold one_commit games two_fold games
+permutation one_ac two_bd two_fold two_bd two_fold two_bd two_fold one_commit games two_fold games

@@ -7,6 +7,8 @@
 
 #include "pg/ladder/ladder.h"
 
+#include "nodes/pg_list.h"
+
 #include "core/rating/model.h"
 
 typedef struct Tier
@@ -33,6 +35,8 @@ struct Ladder
 
 /* The ladder that an argument names. */
 extern const Ladder *ladder_arg(FunctionCallInfo fcinfo, int position);
+
+extern List *ladder_ids(void);
 
 /* Applies a merge patch to the settings. No rating changes unless the model does. */
 extern const Ladder *ladder_alter(const Ladder *ladder, Jsonb *patch);

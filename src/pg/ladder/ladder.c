@@ -11,7 +11,7 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/json.h"
-#include "pg/ladder/listing.h"
+#include "pg/ladder/leaderboard/listing.h"
 #include "pg/ladder/replay.h"
 #include "pg/ladder/roster.h"
 #include "pg/rating/model_settings.h"
@@ -166,6 +166,20 @@ const Ladder *
 ladder_arg(FunctionCallInfo fcinfo, int position)
 {
 	return ladder_by_name(name_arg(fcinfo, position, "ladder"), false);
+}
+
+List *
+ladder_ids(void)
+{
+	Store *store = store_open("ladder", STORE_READ);
+	StoreScan *scan = store_scan(store, STORE_ALL(NULL));
+	List *ids = NIL;
+
+	for (Row *row; (row = store_next(scan)) != NULL;)
+		ids = lappend_int(ids, DatumGetInt32(row_get(row, LADDER_ID)));
+	store_end_scan(scan);
+	store_close(store);
+	return ids;
 }
 
 const Ladder *

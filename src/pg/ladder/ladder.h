@@ -46,10 +46,10 @@ extern void ladder_forecast(const Ladder *ladder, int count, const double *skill
 extern const Ladder *ladder_lock(const Ladder *ladder, LOCKMODE mode);
 
 /*
- * Housekeeping that makes leaderboards faster to read, and spares results from doing it. Worth
- * calling about once a second. It never waits, and writes nothing if no rating has changed.
+ * Housekeeping that makes leaderboards faster to read, and spares results from doing it. It
+ * never waits. Returns whether there was any to do.
  */
-extern void fold_leaderboards(void);
+extern bool fold_leaderboards(void);
 
 /* A played_at that stands for the moment of rating, so that the result cannot be late. */
 #define PLAYED_NOW DT_NOBEGIN

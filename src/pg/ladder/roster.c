@@ -10,8 +10,8 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
-#include "pg/ladder/division.h"
-#include "pg/ladder/listing.h"
+#include "pg/ladder/leaderboard/division.h"
+#include "pg/ladder/leaderboard/listing.h"
 
 enum
 {

@@ -6,7 +6,7 @@
  * counted without a lock, so results never wait for each other here, and those that arrive
  * together may overfill a division by a few.
  */
-#include "pg/ladder/division.h"
+#include "pg/ladder/leaderboard/division.h"
 
 #include "utils/builtins.h"
 

@@ -2,7 +2,7 @@
  * leaderboard.c
  *		A ladder's best players, or those around one player.
  */
-#include "pg/ladder/listing.h"
+#include "pg/ladder/leaderboard/listing.h"
 
 #include "funcapi.h"
 #include "utils/builtins.h"
@@ -115,12 +115,4 @@ matchmake_leaderboard(PG_FUNCTION_ARGS)
 	listing_close(listing);
 	store_close(ratings);
 	return (Datum) 0;
-}
-
-PG_FUNCTION_INFO_V1(matchmake_fold_leaderboards);
-Datum
-matchmake_fold_leaderboards(PG_FUNCTION_ARGS)
-{
-	fold_leaderboards();
-	PG_RETURN_VOID();
 }
