@@ -1,4 +1,4 @@
--- What the rules keep in tables of their own.
+-- Blocks, and why a ticket is waiting.
 
 CREATE TABLE matchmake_internal.block (
     created_at timestamptz NOT NULL,
@@ -23,3 +23,9 @@ COMMENT ON VIEW matchmake.blocks IS 'who has blocked whom';
 COMMENT ON COLUMN matchmake.blocks.player IS 'the player who asked for the block';
 COMMENT ON COLUMN matchmake.blocks.blocked IS 'the player whom they will not meet';
 COMMENT ON COLUMN matchmake.blocks.created_at IS 'when they asked';
+
+CREATE FUNCTION matchmake.explain_ticket(ticket_id bigint)
+RETURNS TABLE (rule text, attribute text, excluded integer, changes_in float8, explanation text)
+AS 'MODULE_PATHNAME', 'matchmake_explain_ticket' LANGUAGE c VOLATILE ROWS 5;
+COMMENT ON FUNCTION matchmake.explain_ticket IS
+    'why a ticket is waiting: which rule excludes how many others, what is lacking, and when that changes';

@@ -81,7 +81,7 @@ players_in_reach(Pass *pass)
 }
 
 /* Tries a full match, and then ever smaller ones as far as the anchor's wait allows. */
-void
+static void
 search_anchor(Pass *pass, bool thorough)
 {
 	const MatchSettings *settings = pass->settings;
@@ -111,7 +111,7 @@ search_anchor(Pass *pass, bool thorough)
 		}
 }
 
-void
+static void
 set_anchor(Pass *pass, const Entry *anchor)
 {
 	pass->anchor = anchor;
@@ -212,25 +212,29 @@ match_anchors(Pass *pass)
 }
 
 CoreStatus
+run_pass(Pass *pass)
+{
+	PassBuffer buffer;
+
+	pass_begin(pass, &buffer);
+
+	CoreStatus status = build_index(pass);
+
+	if (status == CORE_OK)
+		status = fill_openings(pass);
+	if (status == CORE_OK)
+		status = match_anchors(pass);
+	pass_end(pass);
+	return status;
+}
+
+CoreStatus
 find_matches(Host *host, const MatchSettings *settings, const Policy *policy, const Pool *pool,
 			 MatchList *result)
 {
 	*result = (MatchList){0};
 	if (pool->count == 0)
 		return CORE_OK;
-
-	Pass pass = {
-		.host = host, .settings = settings, .policy = policy, .pool = pool, .result = result};
-	PassBuffer buffer;
-
-	pass_begin(&pass, &buffer);
-
-	CoreStatus status = build_index(&pass);
-
-	if (status == CORE_OK)
-		status = fill_openings(&pass);
-	if (status == CORE_OK)
-		status = match_anchors(&pass);
-	pass_end(&pass);
-	return status;
+	return run_pass(&(Pass){
+		.host = host, .settings = settings, .policy = policy, .pool = pool, .result = result});
 }

@@ -120,6 +120,10 @@ typedef struct Pass
 	const Pool *pool;
 	MatchList *result;
 
+	/* For asking what would happen later, or without one rule. */
+	double elapsed; /* added to every wait */
+	const struct Rule *ignored;
+
 	/* Facts about the pool. */
 	int ticket_count; /* those in running matches too */
 	int largest_party;
@@ -128,8 +132,8 @@ typedef struct Pass
 	bool any_weights;
 	bool any_details;
 	bool any_limits;
-	double elapsed; /* added to every wait, to look ahead */
-	bool timed;		/* what the rules allow changes as tickets wait */
+
+	bool timed; /* what the rules allow changes as tickets wait */
 	PointsScale points;
 	double surcharge;
 
@@ -217,9 +221,8 @@ extern void record_match(Pass *pass, Lineup *lineup);
 /* Memory in the result, for a byte per player and a label per rule of each match. */
 extern void *result_space(Pass *pass, size_t bytes);
 
-/* matcher.c. Leaves the anchor's best match in the pass, if it has found one. */
-extern void set_anchor(Pass *pass, const Entry *anchor);
-extern void search_anchor(Pass *pass, bool thorough);
+/* matcher.c. All of a pass, from pass_begin() to pass_end(). */
+extern CoreStatus run_pass(Pass *pass);
 
 /* backfill.c */
 extern CoreStatus fill_openings(Pass *pass);

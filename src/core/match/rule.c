@@ -17,7 +17,8 @@ void
 start_rules(Pass *pass)
 {
 	for (const Rule *const *rule = all_rules; *rule != NULL; rule++)
-		(*rule)->start(pass);
+		if (*rule != pass->ignored)
+			(*rule)->start(pass);
 }
 
 static void

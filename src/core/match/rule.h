@@ -48,7 +48,7 @@ typedef struct Rule
 	/* Writes what the rule decides for a match into it. */
 	void (*record)(Pass *pass, const void *state, const Lineup *lineup, Match *match);
 
-	/* Why it keeps tickets out, to follow "3 tickets are ruled out: ". */
+	/* Why it keeps tickets out, as a clause for explain_ticket. */
 	const char *objection;
 } Rule;
 

@@ -221,7 +221,7 @@ lacks_takers(const void *state, const Group *group, Others others, Reason *reaso
 		most = Max(most, takers);
 	}
 	return most < open && give_reason(reason, "%d more %s one of its values of \"%s\"", open - most,
-									  open - most == 1 ? "player with" : "players with the same",
+									  open - most == 1 ? "player who shares" : "players who share",
 									  overlap->rule->attribute);
 }
 

@@ -262,7 +262,7 @@ static bool
 lacks_roles(const void *state, const Group *group, Others others, Reason *reason)
 {
 	const Roles *roles = state;
-	const char *separator = "players for ";
+	const char *separator = "players to fill the roles: ";
 	Seating seating;
 
 	seat_group(roles, group, &seating);
@@ -279,7 +279,7 @@ lacks_roles(const void *state, const Group *group, Others others, Reason *reason
 		{
 			add_to_reason(reason, "%s%d \"%s\"", separator, seating.room[role],
 						  roles->roles[role].name);
-			separator = " and ";
+			separator = ", ";
 		}
 	return true;
 }

@@ -1,0 +1,109 @@
+/*
+ * explain.c
+ *		The SQL function explain_ticket. It reads the pool as a pass would, and writes nothing.
+ */
+#include "postgres.h"
+
+#include "funcapi.h"
+#include "utils/builtins.h"
+
+#include "core/match/explain.h"
+#include "pg/argument.h"
+#include "pg/backend.h"
+#include "pg/queue/pool.h"
+#include "pg/queue/tables.h"
+#include "pg/queue/ticket.h"
+
+static void
+return_finding(const Finding *finding, void *context)
+{
+	ReturnSetInfo *result = context;
+	Datum values[] = {
+		CStringGetTextDatum(finding->rule),
+		CStringGetTextDatum(finding->subject != NULL ? finding->subject : ""),
+		Int32GetDatum(finding->excluded),
+		Float8GetDatum(finding->changes_in),
+		CStringGetTextDatum(finding->reason.text),
+	};
+	bool nulls[] = {false, finding->subject == NULL, finding->excluded == NOT_A_COUNT,
+					isinf(finding->changes_in), false};
+
+	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+}
+
+static void
+return_state(ReturnSetInfo *result, const char *state)
+{
+	Finding finding = {"state", NULL, NOT_A_COUNT, INFINITY};
+
+	give_reason(&finding.reason, "The ticket is not waiting: it is %s.", state);
+	return_finding(&finding, result);
+}
+
+static const char *
+ended_state(int64 ticket_id)
+{
+	Store *ended = store_open("ended_ticket", STORE_READ);
+	Row *ticket = store_find(ended, STORE_KEY("ended_ticket_pkey", Int64GetDatum(ticket_id)));
+
+	if (ticket == NULL)
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
+						errmsg("ticket %lld does not exist", (long long) ticket_id)));
+
+	const char *state = TextDatumGetCString(row_get(ticket, TICKET_STATE));
+
+	store_close(ended);
+	return state;
+}
+
+static void
+explain_waiting(Store *live, const Queue *queue, int64 ticket_id, ReturnSetInfo *result)
+{
+	const QueueSettings *settings = queue->settings;
+	PoolBuilder *builder = pool_begin(settings, ladder_beta(ladder_by_id(queue->ladder_id)));
+	StoreScan *scan = scan_live_tickets(live, queue->id);
+	TimestampTz now = clock_now();
+
+	for (Row *row; (row = store_next(scan)) != NULL;)
+		if (row_is_null(row, TICKET_MATCH_ID) && ticket_wait(row, now) < settings->timeout)
+			pool_add(builder, row, ticket_wait(row, now));
+	store_end_scan(scan);
+
+	Question question = {.settings = &settings->match,
+						 .pool = pool_finish(builder),
+						 .timeout = settings->timeout,
+						 .answer = return_finding,
+						 .context = result};
+
+	while (question.ticket < question.pool->count &&
+		   question.pool->tickets[question.ticket].id != ticket_id)
+		question.ticket++;
+	if (question.ticket == question.pool->count)
+		return_state(result, "past its timeout, and expires at the next pass");
+	else
+		check_core(explain_wait(backend_host, &question));
+}
+
+PG_FUNCTION_INFO_V1(matchmake_explain_ticket);
+Datum
+matchmake_explain_ticket(PG_FUNCTION_ARGS)
+{
+	int64 ticket_id = DatumGetInt64(required_arg(fcinfo, 0, "ticket_id"));
+	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+
+	InitMaterializedSRF(fcinfo, 0);
+
+	Store *live = store_open("live_ticket", STORE_READ);
+	Row *ticket = find_live_ticket(live, ticket_id);
+	Queue *queue =
+		ticket != NULL ? queue_by_id(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID))) : NULL;
+
+	if (queue == NULL)
+		return_state(result, ended_state(ticket_id));
+	else if (!row_is_null(ticket, TICKET_MATCH_ID))
+		return_state(result, "proposed, and its match is in a ready check");
+	else
+		explain_waiting(live, queue, ticket_id, result);
+	store_close(live);
+	return (Datum) 0;
+}
