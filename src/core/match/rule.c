@@ -79,7 +79,7 @@ find_avoidance(AvoidanceList list, int ticket)
 bool
 rules_allow_group(Pass *pass, const Group *group)
 {
-	foreach_check(check, pass, allows_group)
+	foreach_check (check, pass, allows_group)
 	{
 		pass->work += (int64) CHECK_WORK * group->count;
 		if (!check->rule->allows_group(check->state, group))
@@ -110,7 +110,7 @@ rules_allow_team(Pass *pass, const Group *group, const int *team_of, int team)
 {
 	const Group *side = team_of_group(pass, group, team_of, team);
 
-	foreach_check(check, pass, allows_team)
+	foreach_check (check, pass, allows_team)
 	{
 		if (!check->rule->allows_team(check->state, side))
 			return false;
@@ -121,7 +121,7 @@ rules_allow_team(Pass *pass, const Group *group, const int *team_of, int team)
 bool
 rules_allow_lineup(Pass *pass, const Group *group, const int *team_of)
 {
-	foreach_check(check, pass, allows_lineup)
+	foreach_check (check, pass, allows_lineup)
 	{
 		if (!check->rule->allows_lineup(check->state, group, team_of))
 			return false;
@@ -132,7 +132,7 @@ rules_allow_lineup(Pass *pass, const Group *group, const int *team_of)
 bool
 rules_may_complete(Pass *pass, const Group *group, Others others)
 {
-	foreach_check(check, pass, lacks)
+	foreach_check (check, pass, lacks)
 	{
 		pass->work += (int64) CHECK_WORK * (group->count + others.count);
 		if (check->rule->lacks(check->state, group, others, NULL))
