@@ -95,7 +95,13 @@ copy_postgres() {
     "$PG_CONFIG" --bindir --pkglibdir --sharedir | cut -c 2- |
         tar -C / -c --exclude=bitcode --exclude=man --exclude='matchmake[.-]*' -T - |
         tar -C "$work/install" -x
-    PATH=$work/install$("$PG_CONFIG" --bindir):$PATH
+    use_programs "$work/install$("$PG_CONFIG" --bindir)"
+    [[ $(pg_config --sharedir) == "$work"/* ]] ||
+        die "this PostgreSQL does not run from a copy; for conda-forge's, use scripts/test --postgres"
+}
+
+use_programs() {
+    PATH=$1:$PATH
     # No connection setting of the caller's may lead to a real server.
     local name
     for name in "${!PG@}"; do
@@ -103,9 +109,15 @@ copy_postgres() {
     done
 }
 
+# Installs the extension in a copy of PostgreSQL, or in one that is private already.
 install_privately() {
-    copy_postgres
-    build install DESTDIR="$work/install"
+    if [[ -n $work && $PG_CONFIG == "$work"/* ]]; then
+        use_programs "${PG_CONFIG%/*}"
+        build install
+    else
+        copy_postgres
+        build install DESTDIR="$work/install"
+    fi
 }
 
 # Starts a cluster, with any arguments as lines of postgresql.conf, and points libpq at it.
