@@ -33,6 +33,11 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
+# Version 16 moved the varlena macros out of postgres.h.
+ifneq ($(MAJORVERSION),15)
+src/pg/%.o: override CPPFLAGS += -include postgres.h -include varatt.h
+endif
+
 $(INSTALL_SQL): $(SQL_PARTS) sql
 	cat $(SQL_PARTS) > $@
 

@@ -7,10 +7,6 @@
 
 #include "postgres.h"
 
-#if PG_VERSION_NUM >= 160000
-#include "varatt.h"
-#endif
-
 typedef struct Interner Interner;
 
 /* It lives, and keeps its copies of the strings, in the current memory context. */

@@ -13,9 +13,6 @@
 #include "utils/date.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
-#if PG_VERSION_NUM >= 160000
-#include "varatt.h"
-#endif
 
 /* As seconds since 1970 this is the year 5138, so a larger number is taken for milliseconds. */
 #define MAX_UNIX_SECONDS 1e11
