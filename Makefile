@@ -54,6 +54,7 @@ TOOLCHAIN := $(VERSION) $(CC) $(CFLAGS)
 build/toolchain: FORCE
 	@mkdir -p $(@D); echo '$(TOOLCHAIN)' | cmp -s - $@ || echo '$(TOOLCHAIN)' > $@
 $(OBJS): build/toolchain
+.PHONY: FORCE
 FORCE:
 
 -include $(OBJS:.o=.d)
