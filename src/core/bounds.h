@@ -13,6 +13,7 @@
 #define MAX_SECONDS 1e9			  /* any duration */
 #define MAX_BATCH 100000		  /* tickets or results in one call */
 #define MAX_DOCUMENT_BYTES 262144 /* settings, or one jsonb argument of a ticket */
+#define MAX_WEIGHT 1e6			  /* seconds for one unit of a metric */
 #define MAX_CURVE_POINTS 64
 #define MAX_RULE_ITEMS 16 /* roles, or rules of one sort, in a queue */
 #define MAX_LABELS 256	  /* values in one attribute */

@@ -224,6 +224,7 @@ run_pass(Pass *pass)
 		status = fill_openings(pass);
 	if (status == CORE_OK)
 		status = match_anchors(pass);
+	pass->result->timed = pass->timed;
 	pass_end(pass);
 	return status;
 }

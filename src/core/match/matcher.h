@@ -266,6 +266,7 @@ typedef struct MatchList
 {
 	int count;
 	Match *matches;
+	bool timed; /* waiting alone may make more matches legal */
 } MatchList;
 
 /*

@@ -5,7 +5,6 @@
 #include "core/bounds.h"
 #include "core/match/matcher.h"
 
-#define MAX_WEIGHT 1e6
 #define MAX_TOTAL (MAX_ATTRIBUTE_NUMBER * MAX_MATCH_PLAYERS)
 #define MAX_GAP (2 * MAX_SKILL)
 

@@ -1,0 +1,162 @@
+/*
+ * notes.c
+ *		Takes note of what happens in a pass, and files the notes into memory.
+ *
+ * Notes wait in the pulse, so that a quiet queue writes only that small part at most passes.
+ */
+#include "core/tune/state.h"
+
+/* Latencies are too large for notes: they are read from a region's first tickets, then in passing.
+ */
+#define FIRST_SAMPLES 32
+#define SAMPLES_PER_PASS 256
+
+/* A large pass fits the grid after its first notes, and then ever less often. */
+#define is_power_of_two(n) (((n) & ((n) -1)) == 0)
+
+static void
+file_without_fitting(Tuner *tuner)
+{
+	Pulse *pulse = tuner->pulse;
+
+	for (int i = 0; i < pulse->note_count; i++)
+	{
+		const Note *note = &pulse->notes[i];
+		double predicted[METRICS];
+
+		if (note->event == ARRIVED)
+			remember_arrival(tuner, note);
+		else
+		{
+			learn_outcome(tuner, note, predicted);
+			watch_outcome(tuner, note, predicted);
+		}
+	}
+	pulse->note_count = 0;
+	tuner->changed[TUNER_PULSE] = tuner->changed[TUNER_MEMORY] = true;
+}
+
+void
+file_notes(Tuner *tuner)
+{
+	file_without_fitting(tuner);
+	fit_grid(tuner);
+}
+
+static Note *
+take_note(Tuner *tuner, Event event, const Ticket *ticket)
+{
+	grow_rows(tuner, row_of(ticket->home) + 1);
+
+	Pulse *pulse = tuner->pulse;
+
+	if (pulse->note_count == MAX_NOTES)
+		file_without_fitting(tuner);
+
+	Note *note = &pulse->notes[pulse->note_count++];
+
+	*note = (Note){.event = event,
+				   .row = row_of(ticket->home),
+				   .size = ticket->size,
+				   .kind_key = ticket->kind_key,
+				   .role_key = ticket->role_key,
+				   .skill = mean_skill(ticket),
+				   .unwatched = clamp(ticket->wait, 0, pulse->age - pulse->refreshed_age),
+				   .actual[WAIT] = clamp(ticket->wait, 0, MAX_SECONDS)};
+	tuner->changed[TUNER_PULSE] = true;
+	return note;
+}
+
+void
+tuner_note_arrival(Tuner *tuner, double now, const Pool *pool, const Ticket *ticket)
+{
+	double wait = clamp(ticket->wait, 0, MAX_SECONDS);
+
+	grow_rows(tuner, row_of(pool->region_count));
+	advance_clock(tuner, now);
+
+	/* Traffic began with the oldest ticket, however late the first pass is. */
+	if (!tuner->pulse->started)
+		advance_rates(tuner->pulse, wait);
+	tuner->pulse->started = true;
+
+	bool files = tuner->pulse->note_count == MAX_NOTES;
+	int row = take_note(tuner, ARRIVED, ticket)->row;
+	int arrivals = ++tuner->arrivals;
+
+	count_arrival(&tuner->pulse->rows[row], wait);
+	if (arrivals >= MAX_NOTES && is_power_of_two(arrivals))
+		file_notes(tuner);
+	if (row > 0 && ticket->latency_rows > 0 &&
+		(tuner->memory->rows[row].sampled < FIRST_SAMPLES || files ||
+		 (arrivals > MAX_NOTES && arrivals <= SAMPLES_PER_PASS)))
+	{
+		remember_latencies(tuner->memory, pool, ticket);
+		tuner->changed[TUNER_MEMORY] = true;
+	}
+}
+
+/*
+ * The logistic stand-in for the normal: Phi(x) is near 1 / (1 + exp(-1.7 x)), and Luce's rule
+ * carries it to any number of teams.
+ */
+void
+estimate_win_chances(const Pool *pool, const Match *match, double *chances)
+{
+	double players[MAX_MATCH_PLAYERS];
+	double all = 0, best = -INFINITY, sum = 0;
+
+	for (int team = 0; team < match->teams; team++)
+		chances[team] = players[team] = 0;
+	for (int i = 0; i < match->count; i++)
+	{
+		const Ticket *ticket = &pool->tickets[match->placements[i].ticket];
+
+		chances[match->placements[i].team] += mean_skill(ticket) * ticket->size;
+		players[match->placements[i].team] += ticket->size;
+		all += ticket->size;
+	}
+	for (int team = 0; team < match->teams; team++)
+	{
+		chances[team] /= Max(players[team], 1);
+		best = Max(best, chances[team]);
+	}
+
+	double slope = 1.7 * sqrt(all / match->teams / 2) / pool->beta;
+
+	for (int team = 0; team < match->teams; team++)
+		sum += chances[team] = chances[team] == best ? 1 : exp(slope * (chances[team] - best));
+	for (int team = 0; team < match->teams; team++)
+		chances[team] /= sum;
+}
+
+void
+tuner_note_matches(Tuner *tuner, const Pool *pool, const MatchList *matches)
+{
+	double chances[MAX_MATCH_PLAYERS];
+
+	for (const Match *match = matches->matches; match < matches->matches + matches->count; match++)
+	{
+		bool whole = match->opening == NO_OPENING;
+
+		if (whole)
+			estimate_win_chances(pool, match, chances);
+		for (int i = 0; i < match->count; i++)
+		{
+			const Placement *placement = &match->placements[i];
+			Note *note = take_note(tuner, MATCHED, &pool->tickets[placement->ticket]);
+
+			note->actual[PREDICTABILITY] = placement->metrics.predictability;
+			note->actual[TEAM_BALANCE] = placement->metrics.team_balance;
+			note->actual[LATENCY] = placement->metrics.latency;
+			note->actual[WIN_RATE] =
+				whole ? 100 * (chances[placement->team] - 1.0 / match->teams) : 0;
+		}
+	}
+}
+
+void
+tuner_note_abandoned(Tuner *tuner, const Ticket *ticket)
+{
+	take_note(tuner, ABANDONED, ticket);
+}
