@@ -363,7 +363,9 @@ simulate(Host *host, const Simulation *simulation, Summary *summary)
 	run.pool.count = run.pool.opening_count = 0;
 	run.pool.beta = simulation->settings.beta;
 	run.sums = host_array(host, Sums, run.periods);
-	for (int64 step = 0; step == 0 || run.now < simulation->end || run.measured > 0; step++)
+	for (int64 step = 0;
+		 step == 0 || run.now < simulation->end || (run.measured > 0 && !simulation->cuts_off);
+		 step++)
 	{
 		run.now = simulation->warm_up_from + step * simulation->pass_seconds;
 		if (take_step(&run) != CORE_OK || host->should_stop(host))

@@ -39,6 +39,7 @@ typedef struct Simulation
 	double warm_up_from;
 	double start;
 	double end;
+	bool cuts_off; /* stops at the end, as a recording does, leaving those who wait unmeasured */
 
 	double pass_seconds;
 	double round_seconds;

@@ -188,14 +188,32 @@ predict_shadow(const Tuner *tuner, Outlook *outlook)
 	return status;
 }
 
-CoreStatus
-tuner_round(Tuner *tuner, double now, RoundReport *report)
+static void
+end_round(Tuner *tuner, double now, RoundReport *report)
 {
 	*report = (RoundReport){0};
 	advance_clock(tuner, now);
 	detect_rate_changes(tuner->pulse);
 	file_notes(tuner);
 	close_watch(tuner, report);
+}
+
+CoreStatus
+tuner_adopt(Tuner *tuner, double now, const void *rules, size_t size)
+{
+	RoundReport report;
+
+	end_round(tuner, now, &report);
+	tuner->host->release(tuner->host, report.regions);
+	if (rules != NULL && tuner_load(tuner, TUNER_RULES, rules, size))
+		tuner->changed[TUNER_RULES] = true;
+	return solve_and_predict(tuner, SOLVE_NOTHING, NULL);
+}
+
+CoreStatus
+tuner_round(Tuner *tuner, double now, RoundReport *report)
+{
+	end_round(tuner, now, report);
 	if (solve_and_predict(tuner, SOLVE_THOROUGHLY, NULL) != CORE_OK)
 		return CORE_STOPPED;
 	report->rate = tuner->forecast->head.rate;

@@ -133,6 +133,12 @@ typedef struct RoundReport
 /* Learns from all that has happened, checks it against the predictions, and solves thoroughly. */
 extern CoreStatus tuner_round(Tuner *tuner, double now, RoundReport *report);
 
+/*
+ * Takes over a round that ran on a copy, so that passes need not wait for it: the bytes are that
+ * copy's TUNER_RULES. If they are damaged, or NULL, the rules stay as they are.
+ */
+extern CoreStatus tuner_adopt(Tuner *tuner, double now, const void *rules, size_t size);
+
 typedef struct Promise
 {
 	double wait;
