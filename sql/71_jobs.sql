@@ -3,6 +3,10 @@
 -- Every job, with its default schedule (null is off) and a query that lists its statements. Each
 -- statement gets a transaction of its own, so that one failure or one old snapshot spreads no further.
 CREATE VIEW matchmake_internal.job_kinds (job, schedule, statements) AS VALUES
+    ('fit', '17 4 * * *', $$
+        SELECT format('SELECT matchmake_internal.fit_on_schedule(%L, %L)', ladder,
+                      settings ->> 'scheduled_fit' = 'fit_and_rebuild')
+        FROM matchmake.ladders WHERE settings ->> 'scheduled_fit' <> 'off'$$),
     ('watchdog', '* * * * *', $$VALUES ('SELECT matchmake_internal.ensure_workers()')$$);
 
 -- Schedules that alter_job() has put in place of the defaults.

@@ -11,6 +11,8 @@ SELECT object, unnest(access::text[]) FROM (VALUES
     ('drop_ladder', '{administrator}'),
     ('import_history', '{administrator}'),
     ('rebuild_ladder', '{administrator}'),
+    ('fit_ladder', '{administrator}'),
+    ('compare_models', '{administrator}'),
     ('void_match', '{administrator}'),
     ('void_players', '{administrator}'),
     ('correct_result', '{administrator}'),

@@ -105,6 +105,17 @@ pair_weight(int teams)
 /* Fills in the positions of teams from first place to last, and tied teams by their beliefs. */
 extern void order_teams(const Team *teams, const int32 *ranks, int count, int *order);
 
+/* Where the place that begins at this position of such an order ends. */
+static inline int
+end_of_place(const int32 *ranks, const int *order, int count, int from)
+{
+	int to = from + 1;
+
+	while (to < count && ranks[order[to]] == ranks[order[from]])
+		to++;
+	return to;
+}
+
 /* Equal in everything that order_teams() looks at. */
 extern bool teams_are_twins(const Team *teams, const int32 *ranks, int a, int b);
 

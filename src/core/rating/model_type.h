@@ -98,6 +98,13 @@ variance_at(const Model *model, const ModelType *type, const Rating *rating, int
 	return widened(rating->sigma * rating->sigma, added, model->sigma);
 }
 
+/* Names are short and mostly differ at once, where a call of strcmp() would cost more than this. */
+static inline bool
+same_name(const char *a, const char *b)
+{
+	return a == b || (a[0] == b[0] && strcmp(a, b) == 0);
+}
+
 /* The position of a statistic in the match's rows, or -1. */
 extern int find_statistic(const MatchResult *match, const char *name);
 

@@ -183,9 +183,9 @@ chain_places(Graph *graph, const Team *teams, const int32 *ranks, const int *ord
 	{
 		double size = 0;
 
-		for (to = from; to < count && ranks[order[to]] == ranks[order[from]]; to++)
-			size += teams[order[to]].size;
-		size /= to - from;
+		to = end_of_place(ranks, order, count, from);
+		for (int i = from; i < to; i++)
+			size += (double) teams[order[i]].size / (to - from);
 
 		int place = to - from > 1 ? graph->node_count++ : order[from];
 

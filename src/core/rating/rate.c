@@ -8,7 +8,7 @@ int
 find_statistic(const MatchResult *match, const char *name)
 {
 	for (int s = 0; s < match->statistic_count; s++)
-		if (strcmp(match->statistic_names[s], name) == 0)
+		if (same_name(match->statistic_names[s], name))
 			return s;
 	return -1;
 }
@@ -26,7 +26,7 @@ enter(Rated *rated, const ModelType *type)
 		const Rating *rating = rating_in_seat(rated, i);
 
 		rated->lineup.entrants[i] = (Entrant){
-			.mu = rating->mu + (seat->home ? model->home_advantage : 0),
+			.mu = rating->mu + model->player_offset + (seat->home ? model->home_advantage : 0),
 			.variance = variance_at(model, type, rating, match->played_at),
 			.participation = 1,
 			.team = seat->team - 1,
@@ -224,7 +224,7 @@ model_forecast(const Model *model, int count, const double *mu, const double *si
 	Team strengths[MAX_MATCH_PLAYERS];
 
 	for (int i = 0; i < count; i++)
-		entrants[i] = (Entrant){mu[i], sigma[i] * sigma[i], 1, team[i] - 1};
+		entrants[i] = (Entrant){mu[i] + model->player_offset, sigma[i] * sigma[i], 1, team[i] - 1};
 	type->strengths(model, &(Lineup){count, entrants, teams}, strengths);
 	type->chances(model, strengths, teams, chances);
 }

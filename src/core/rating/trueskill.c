@@ -115,8 +115,8 @@ free_trueskill(SearchSpace *space)
 
 	free_normal_model(space);
 	if (share > 0)
-		free_parameter(
-			space, (FreeParameter){"draw_probability", value, share, 0.2, share / 10, 0.95, true});
+		free_parameter(space, (FreeParameter){"draw_probability", value, share, 0.2, share / 2,
+											  fmin(2 * share, 0.95), true});
 	else if (!is_fixed(space, "draw_probability"))
 		*value = 0;
 }

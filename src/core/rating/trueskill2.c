@@ -112,7 +112,7 @@ enter(Rated *rated)
 		Rating *rating = rating_in_seat(rated, i);
 		const ModeSkill *offset = mode.has_offsets ? mode_skill(rated, rating, mode.hash) : NULL;
 
-		entrant->mu += (mode.weight - 1) * (rating->mu - model->mu) + model->player_offset;
+		entrant->mu += (mode.weight - 1) * (rating->mu - model->mu);
 		entrant->variance *= mode.weight * mode.weight;
 		if (offset != NULL)
 		{
@@ -130,7 +130,9 @@ experience_gain(const Model *model, int games)
 {
 	if (model->experience == 0)
 		return 0;
-	return model->experience / model->experience_games * exp(-games / model->experience_games);
+	double rate = 1 / model->experience_games;
+
+	return model->experience * -expm1(-rate) * exp(-rate * games);
 }
 
 /* Gives one part of a skill its share of the evidence on the whole. */

@@ -37,7 +37,7 @@ value_in_mode(const SettingList *values, const char *mode, double otherwise)
 	const ModeValue *items = values->items;
 
 	for (int m = 0; mode != NULL && m < values->count; m++)
-		if (strcmp(items[m].name, mode) == 0)
+		if (same_name(items[m].name, mode))
 			return items[m].value;
 	return otherwise;
 }

@@ -65,10 +65,27 @@ log_strength_from(const Team *teams, const int *order, int count, double c, doub
 	}
 }
 
+/* A team's chances in several draws and their squares, summed, as multiples of one chance. */
+typedef struct Draws
+{
+	double sum;
+	double squares;
+} Draws;
+
+static void
+add_draw(Draws *draws, double multiple)
+{
+	draws->sum += multiple;
+	draws->squares += multiple * multiple;
+}
+
 /*
  * Each place is drawn in turn from the teams that remain. A team's chances in the draws up to its
- * own differ only by the strength that remained, so their sum and the sum of their squares are
- * carried from place to place, as multiples of the chance in the latest draw.
+ * own differ only by the strength that remained, so they are carried from place to place.
+ *
+ * The paper makes one draw of a shared place, which can leave its teams below those they beat.
+ * Here each takes a draw, while all fade from the pool together (Efron, 1977). Only a shared last
+ * place, where nobody was beaten, is one draw.
  */
 static void
 plackett_luce_evidence(const Lineup *lineup, const Team *teams, double beta, Evidence *evidence)
@@ -77,33 +94,41 @@ plackett_luce_evidence(const Lineup *lineup, const Team *teams, double beta, Evi
 	int order[MAX_MATCH_PLAYERS];
 	double log_sums[MAX_MATCH_PLAYERS];
 	double variance = 0;
+	Draws behind = {0};
 
 	order_teams(teams, lineup->ranks, count, order);
 	for (int place = 0; place < count; place++)
 		variance += teams[order[place]].variance + beta * beta;
 
 	double c = sqrt(variance);
-	double sum = 0;
-	double squares = 0;
 
 	log_strength_from(teams, order, count, c, log_sums);
-	for (int from = 0, previous = 0, to; from < count; previous = from, from = to)
+	for (int from = 0, to; from < count; from = to)
 	{
-		double fade = exp(log_sums[from] - log_sums[previous]);
+		to = end_of_place(lineup->ranks, order, count, from);
 
-		sum = sum * fade + 1;
-		squares = squares * fade * fade + 1;
-		for (to = from; to < count && lineup->ranks[order[to]] == lineup->ranks[order[from]];)
-			to++;
+		int draws = to < count ? to - from : 1;
+		double left = to < count ? exp(log_sums[to] - log_sums[from]) : 0;
+		Draws own = behind;
+
+		for (int k = 0; k < draws; k++)
+		{
+			double present = 1 - (double) k / draws;
+			double pool = left + present * (1 - left);
+
+			add_draw(&own, present / pool);
+			add_draw(&behind, 1 / pool);
+		}
 		for (int place = from; place < to; place++)
 		{
 			const Team *team = &teams[order[place]];
 			double p = exp(team->mean / c - log_sums[from]);
 
 			evidence[order[place]] =
-				(Evidence){(1.0 / (to - from) - p * sum) / c,
-						   sqrt(team->variance) / c * p * (sum - p * squares) / variance};
+				(Evidence){((double) draws / (to - from) - p * own.sum) / c,
+						   sqrt(team->variance) / c * p * (own.sum - p * own.squares) / variance};
 		}
+		behind = (Draws){behind.sum * left, behind.squares * left * left};
 	}
 }
 
