@@ -32,6 +32,7 @@ typedef struct Case
 	int largest_party;
 	int party; /* the size of every party, if they are all alike */
 	Settling settling;
+	bool roles_and_maps;
 } Case;
 
 static const Case cases[] = {
@@ -48,6 +49,7 @@ static const Case cases[] = {
 	{"5v5, 6 regions", 2, 5, 300, 100, .regions = 6},
 	{"5v5, 30 regions", 2, 5, 300, 100, .regions = 30},
 	{"5v5, 1,000 kinds", 2, 5, 300, 300, .kinds = 1000},
+	{"5v5, roles, maps, 6 regions", 2, 5, 300, 100, .regions = 6, .roles_and_maps = true},
 	{"5v5, prices", 2, 5, 300, 100, .settling = BY_PRICE},
 	{"1v1, prices", 2, 1, 300, 100, .settling = BY_PRICE},
 	{"5v5, prices, 6 regions", 2, 5, 300, 100, .regions = 6, .settling = BY_PRICE},
@@ -90,6 +92,22 @@ draw_normal(pg_prng_state *random)
 	return sqrt(-2 * log(1 - pg_prng_double(random))) * cos(2 * M_PI * pg_prng_double(random));
 }
 
+/* One or two roles in the proportions of a team's seats, and three of eight maps. */
+static const TicketDetails *
+draw_details(pg_prng_state *random)
+{
+	static const int32 maps[] = {0, 1, 2, 3, 4, 5, 6, 7, 0, 1};
+	TicketDetails *details = host_array(test_host, TicketDetails, 1);
+	AttributeValue *values = host_array(test_host, AttributeValue, 2);
+
+	values[0] = (AttributeValue){.labels = maps + pg_prng_uint64_range(random, 0, 7), .count = 3};
+	values[1].count = VALUE_CHOICES;
+	for (int offers = 1 + pg_prng_bool(random); offers > 0; offers--)
+		values[1].choices |= 1U << (pg_prng_uint64_range(random, 1, 5) / 2);
+	details->values = values;
+	return details;
+}
+
 static Pool
 make_pool(const Case *test)
 {
@@ -108,6 +126,7 @@ make_pool(const Case *test)
 		if (test->largest_party > 1 && pg_prng_double(&random) < 0.3)
 			ticket->size = (int) pg_prng_uint64_range(&random, 2, test->largest_party);
 		ticket->kind = i % Max(test->kinds, 1);
+		ticket->details = test->roles_and_maps ? draw_details(&random) : NULL;
 		ticket->skills = skills;
 		for (int player = 0; player < ticket->size; player++)
 			*skills++ = 1500 + test->deviation * draw_normal(&random);
@@ -119,7 +138,7 @@ make_pool(const Case *test)
 		for (int region = 0; region < test->regions; region++)
 			*latency++ = (float) (20 + 40 * abs(region - ticket->home) + pg_prng_double(&random));
 	}
-	return (Pool){tickets, TICKETS, test->regions, BETA};
+	return (Pool){tickets, TICKETS, test->regions, BETA, .label_count = 8};
 }
 
 static int
@@ -152,6 +171,8 @@ run_case(const Case *test, double sort_seconds)
 	Pool pool = make_pool(test);
 	size_t pool_bytes = test_host_usage.bytes;
 	CurvePoint gap = {0, test->skill_gap};
+	Curve two = {1, &(CurvePoint){0, 2}};
+	Role roles[] = {{"tank"}, {"damage", two}, {"support", two}};
 	MatchSettings settings;
 	double best = INFINITY;
 	int placed = 0;
@@ -160,6 +181,8 @@ run_case(const Case *test, double sort_seconds)
 	settings.teams = test->teams;
 	settings.team_size = test->team_size;
 	settings.skill_gap = (Curve){1, &gap};
+	settings.roles = (SettingList){test->roles_and_maps ? 3 : 0, roles};
+	settings.overlap = (SettingList){test->roles_and_maps, &(AttributeRule){"map"}};
 	for (int run = 0; run < RUNS; run++)
 	{
 		double start = cpu_seconds();

@@ -77,7 +77,7 @@ seat_players(Backfill *backfill, const Opening *opening)
 	{
 		const Ticket *ticket = &pass->pool->tickets[opening->first_ticket + i];
 
-		make_entry(pass, ticket, ticket->skills[0], &backfill->seated[i]);
+		make_entry(pass, ticket, &backfill->seated[i]);
 		add_to_team(backfill, &backfill->seated[i], opening->seats[i].team);
 	}
 	backfill->open_for = backfill->seated[0].wait;

@@ -12,18 +12,30 @@
 
 #define MAX_POINTS 50.0
 
+/* Good matches have small gaps, where five terms of erf's series are exact to 10^-13. */
+static inline double
+points_of_erf(double x)
+{
+	double y = x * x;
+
+	if (x > 0.125)
+		return MAX_POINTS * erf(x);
+	return MAX_POINTS * M_2_SQRTPI * x *
+		   (1 - y * (1. / 3 - y * (1. / 10 - y * (1. / 42 - y * (1. / 216)))));
+}
+
 /* 100 * (Phi(|gap| / (sqrt(2) * beta)) - 1/2), for two players whose skills differ by gap. */
 static inline double
 predictability_points(double gap, double beta)
 {
-	return MAX_POINTS * erf(fabs(gap) / (2 * beta));
+	return points_of_erf(fabs(gap) * (0.5 / beta));
 }
 
 /* 100 * (Phi(|gap| / (sqrt(n) * beta)) - 1/2), for two teams of n players in all. */
 static inline double
 team_balance_points(double gap_of_sums, int players, double beta)
 {
-	return MAX_POINTS * erf(fabs(gap_of_sums) / (sqrt(2.0 * players) * beta));
+	return points_of_erf(fabs(gap_of_sums) / (sqrt(2.0 * players) * beta));
 }
 
 /* One player's cost, wait left out. */

@@ -47,29 +47,32 @@ find_reach(const Pass *pass, const Ticket *ticket, Entry *entry)
 	float ceiling = (float) latency_ceiling(pass->settings, ticket, entry->wait);
 
 	ceiling = Min(ceiling, (float) MAX_LATENCY);
-	entry->nearest = INFINITY;
-	for (int region = 0; region < pass->pool->region_count; region++)
+
+	const Pool *pool = pass->pool;
+	bool one_row = ticket->latency_rows == 1;
+	float nearest = INFINITY;
+	int home = NO_REGION;
+
+	for (int region = 0; region < pool->region_count; region++)
 	{
-		if (worst_latency(pass->pool, ticket, region) > ceiling)
-			continue;
+		float worst =
+			one_row ? ticket->latency[region] : (float) worst_latency(pool, ticket, region);
+		float total = worst <= ceiling ? (float) total_latency(pool, ticket, region) : INFINITY;
 
-		float total = (float) total_latency(pass->pool, ticket, region);
-
-		entry->reach.words[region / 64] |= UINT64CONST(1) << (region % 64);
-		if (total < entry->nearest)
-		{
-			entry->nearest = total;
-			entry->home = (int16) region;
-		}
+		entry->reach.words[region / 64] |= (uint64) (worst <= ceiling) << (region % 64);
+		home = total < nearest ? region : home;
+		nearest = Min(nearest, total);
 	}
+	entry->home = (int16) home;
+	entry->nearest = nearest;
 }
 
 void
-make_entry(const Pass *pass, const Ticket *ticket, double skill, Entry *entry)
+make_entry(const Pass *pass, const Ticket *ticket, Entry *entry)
 {
 	const Policy *policy = pass->policy;
 
-	*entry = (Entry){.skill = skill,
+	*entry = (Entry){.skill = ticket_skill(pass->settings, ticket),
 					 .wait = ticket->wait + pass->elapsed,
 					 .ticket = ticket,
 					 .size = (int16) ticket->size,

@@ -74,8 +74,8 @@ make_pair(Inquiry *inquiry, const Ticket *other, double elapsed, Entry *pair)
 	Pass *pass = &inquiry->pass;
 
 	pass->elapsed = elapsed;
-	make_entry(pass, inquiry->ticket, ticket_skill(pass->settings, inquiry->ticket), &pair[0]);
-	make_entry(pass, other, ticket_skill(pass->settings, other), &pair[1]);
+	make_entry(pass, inquiry->ticket, &pair[0]);
+	make_entry(pass, other, &pair[1]);
 }
 
 /* Whether a rule keeps the ticket and another apart, so many seconds from now. */
@@ -185,8 +185,7 @@ list_compatible(Inquiry *inquiry, Group *group)
 	pass->elapsed = 0;
 	for (int i = 0; i < pool->count; i++)
 	{
-		make_entry(pass, &pool->tickets[i], ticket_skill(pass->settings, &pool->tickets[i]),
-				   &entries[i]);
+		make_entry(pass, &pool->tickets[i], &entries[i]);
 		for (int region = 0; !inquiry->excluded[i] && region < pool->region_count; region++)
 			players[region] += reaches(&entries[i].reach, region) ? entries[i].size : 0;
 	}

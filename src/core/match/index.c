@@ -203,13 +203,18 @@ add_to_lanes(Pass *pass, int position)
 		lane_add(&index->traits[trait], position);
 	}
 
-	for (int region = 0; index->reach != NULL && region < pass->pool->region_count; region++)
-		if (reaches(&entry->reach, region))
-		{
-			lane_add(&index->reach[region], position);
-			if (entry->home == region || entry->home == NO_REGION)
-				lane_add(&index->home[region], position);
-		}
+	if (index->reach == NULL)
+		return;
+	if (entry->home == NO_REGION)
+	{
+		for (int lane = 0; lane < 2 * pass->pool->region_count; lane++)
+			lane_add(&index->reach[lane], position);
+		return;
+	}
+	lane_add(&index->home[entry->home], position);
+	for (int word = 0; word < (int) lengthof(entry->reach.words); word++)
+		for (uint64 regions = entry->reach.words[word]; regions != 0; regions &= regions - 1)
+			lane_add(&index->reach[64 * word + pg_rightmost_one_pos64(regions)], position);
 }
 
 CoreStatus
@@ -232,19 +237,25 @@ build_index(Pass *pass)
 		make_lanes(pass, index->reach, 2 * pool->region_count);
 	}
 
+	/* In the order of the pool, so that the tickets are read in sequence. */
 	for (int position = 0; position < index->count; position++)
-	{
-		const Ticket *ticket = &pool->tickets[keys[position].ticket];
-		Entry *entry = &index->entries[position];
-
-		if (position % STOP_INTERVAL == STOP_INTERVAL - 1 && pass->host->should_stop(pass->host))
-			return CORE_STOPPED;
-		make_entry(pass, ticket, keys[position].skill, entry);
-		if (ticket->latency_rows > 0 && entry->home == NO_REGION)
-			continue;
 		index->entry_of[keys[position].ticket] = position;
-		add_to_lanes(pass, position);
+	for (int i = 0; i < pool->count; i++)
+	{
+		const Ticket *ticket = &pool->tickets[i];
+		int position = index->entry_of[i];
+
+		if (i % STOP_INTERVAL == STOP_INTERVAL - 1 && pass->host->should_stop(pass->host))
+			return CORE_STOPPED;
+		if (position < 0)
+			continue;
+		make_entry(pass, ticket, &index->entries[position]);
+		if (ticket->latency_rows > 0 && index->entries[position].home == NO_REGION)
+			index->entry_of[i] = -1;
 	}
+	for (int position = 0; position < index->count; position++)
+		if (!isinf(index->entries[position].nearest))
+			add_to_lanes(pass, position);
 	return CORE_OK;
 }
 

@@ -261,16 +261,19 @@ int
 best_region(const Pass *pass, const Group *group)
 {
 	RegionSet shared = group->members[0]->reach;
-	bool any_home = false;
+	bool one_home = true;
 	double least = INFINITY;
 	int best = NO_REGION;
 
 	for (int i = 0; pass->any_latency && i < group->count; i++)
 	{
+		int home = group->members[i]->home;
+
 		share_regions(&shared, &group->members[i]->reach);
-		any_home |= group->members[i]->home != NO_REGION;
+		one_home &= home == NO_REGION || best == NO_REGION || home == best;
+		best = Max(best, home);
 	}
-	for (int region = 0; any_home && region < pass->pool->region_count; region++)
+	for (int region = 0; !one_home && region < pass->pool->region_count; region++)
 	{
 		double sum = 0;
 

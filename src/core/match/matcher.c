@@ -23,7 +23,7 @@
 #define STARTING_CREDIT 20000000
 #define BACKLOG_CREDIT 500000
 #define CREDIT_PER_VISIT 20
-#define CREDIT_PER_PLACEMENT 1500
+#define CREDIT_PER_PLACEMENT 400
 #define STOP_INTERVAL 2000000
 
 /* Lets a match that costs exactly its price through the terms that only break ties. */
@@ -59,8 +59,9 @@ search_shape(Pass *pass, bool thorough)
 {
 	if (pass->index.waiting > CROWDED_POOL && (take_nearest(pass) || (pass->found && !thorough)))
 		return;
-	search_groups(pass, pass->pool->count <= SMALL_POOL ? COMPLETE_EFFORT : ANCHOR_EFFORT);
-	if (pass->found && pass->index.waiting <= CROWDED_POOL)
+	search_groups(pass, pass->pool->count <= SMALL_POOL ? COMPLETE_EFFORT : ANCHOR_EFFORT,
+				  thorough);
+	if (pass->found && thorough && pass->index.waiting <= CROWDED_POOL)
 		polish_best(pass);
 }
 
@@ -166,7 +167,7 @@ match_anchors(Pass *pass)
 	const int *new_entries = list_new_entries(pass, &new_count);
 	bool has_prices = pass->policy != NULL && pass->policy->price != NULL;
 	int64 credit = starting_credit(pool);
-	int64 spare = STARTING_CREDIT / 2; /* for bettering matches that are already legal */
+	int64 spare = credit; /* for bettering matches that are already legal */
 	int64 next_stop = pass->work + STOP_INTERVAL;
 
 	for (int i = 0; i < pool->count && index->players >= pass->fewest_seats; i++)
@@ -192,7 +193,7 @@ match_anchors(Pass *pass)
 
 		int64 before = pass->work;
 
-		search_anchor(pass, spare > 0);
+		search_anchor(pass, spare > 0 || index->waiting <= CROWDED_POOL);
 		if (pass->found)
 		{
 			spare -= pass->work - before;

@@ -8,8 +8,10 @@
 #include "core/match/index.h"
 #include "core/match/rule.h"
 
-/* Neighbours to look at, for each seat. */
-#define LOOKS_PER_SEAT 24
+#include "port/pg_bitutils.h"
+
+/* Neighbours refused in a row, after which a walk is given up. */
+#define PATIENCE 32
 
 /* A group whose skills all lie within this many betas is about 3 points from even at worst. */
 #define CLOSE_SPREAD 0.1
@@ -39,17 +41,86 @@ group_cost(Pass *pass, const Group *group)
 	return own + pairs / Max(group->seats - 1, 1);
 }
 
-static bool
-try_member(Pass *pass, Group *group, const Entry *entry)
+/* A group being gathered, with what all its members have in common. */
+typedef struct Gathering
 {
-	if (group->players + entry->size > group->seats || !may_join(pass, group, entry))
+	Pass *pass;
+	Group *group;
+	RegionSet shared;
+	double low;
+	double high;
+	int *room; /* in each team, for parties; solos fill whatever they leave */
+} Gathering;
+
+/* The fullest team with room for a party, or NO_TEAM. */
+static int
+find_room(const Gathering *gathering, int size)
+{
+	int best = NO_TEAM;
+
+	for (int team = 0; team < gathering->group->shape->teams; team++)
+		if (gathering->room[team] >= size &&
+			(best == NO_TEAM || gathering->room[team] < gathering->room[best]))
+			best = team;
+	return best;
+}
+
+static inline bool
+try_member(Gathering *gathering, const Entry *entry)
+{
+	Pass *pass = gathering->pass;
+	Group *group = gathering->group;
+	double low = Min(gathering->low, entry->skill);
+	double high = Max(gathering->high, entry->skill);
+	RegionSet shared = gathering->shared;
+	int team = entry->size > 1 ? find_room(gathering, entry->size) : 0;
+
+	pass->work += 25;
+	if (group->players + entry->size > group->seats || high - low > pass->window ||
+		team == NO_TEAM || !share_regions(&shared, &entry->reach) ||
+		(checks_pairs(pass) && !may_join(pass, group, entry)))
 		return false;
 	group_add(group, entry);
-	if ((entry->size == 1 || parties_may_fit(group)) &&
-		(!pass->checks_groups || rules_allow_group(pass, group)))
-		return true;
-	group_drop_last(group);
+	if (pass->checks_groups && !rules_allow_group(pass, group))
+	{
+		group_drop_last(group);
+		return false;
+	}
+	if (entry->size > 1)
+		gathering->room[team] -= entry->size;
+	gathering->shared = shared;
+	gathering->low = low;
+	gathering->high = high;
+	return true;
+}
+
+static bool
+is_member(const Group *group, const Entry *entry, int among_first)
+{
+	for (int i = 0; i < among_first; i++)
+		if (group->members[i] == entry)
+			return true;
 	return false;
+}
+
+/* Adds neighbours until the group is full, or so many in a row have been refused. */
+static void
+gather_from(Gathering *gathering, Lane *lane, const Lane *filter, int patience)
+{
+	Pass *pass = gathering->pass;
+	Group *group = gathering->group;
+	int earlier = group->count;
+	const Entry *entry;
+	Walk walk;
+
+	walk_from_entry(&walk, &pass->index, pass->anchor, pass->window, lane, filter);
+	for (int refused = 0; refused < patience && (entry = walk_next(&walk)) != NULL;)
+	{
+		if (!is_member(group, entry, earlier))
+			refused = try_member(gathering, entry) ? 0 : refused + 1;
+		if (group->players == group->seats)
+			return;
+	}
 }
 
 /* Returns whether it found a match so close that there is no need to search. */
@@ -57,34 +128,27 @@ bool
 take_nearest(Pass *pass)
 {
 	const Entry *anchor = pass->anchor;
+	SkillIndex *index = &pass->index;
+	Lane *home = home_lane(index, anchor->home);
 	Group *group = start_draft(pass);
-	Lane *lane = home_lane(&pass->index, anchor->home);
-	RegionSet shared = anchor->reach;
-	double low = anchor->skill;
-	double high = anchor->skill;
-	Walk walk;
+	Gathering gathering = {pass, group, anchor->reach, anchor->skill, anchor->skill, pass->room};
 
-	if (pass->checks_groups && !rules_allow_group(pass, group))
+	memcpy(gathering.room, pass->shape.sizes, sizeof(int) * pass->shape.teams);
+	group_drop_last(group);
+	if (!try_member(&gathering, anchor))
 		return false;
-	walk_from_entry(&walk, &pass->index, anchor, pass->window, lane, lane);
-	for (int looks = LOOKS_PER_SEAT * group->seats; group->players < group->seats; looks--)
-	{
-		const Entry *entry = walk_next(&walk);
-		RegionSet narrowed = shared;
+	if (group->players < group->seats)
+		gather_from(&gathering, home, home, index->traits_in_use != 0 ? PATIENCE / 2 : PATIENCE);
 
-		pass->work += 15;
-		if (entry == NULL || looks == 0)
-			return false;
-		if (Max(high, entry->skill) - Min(low, entry->skill) > pass->window ||
-			!share_regions(&narrowed, &entry->reach) || !try_member(pass, group, entry))
-			continue;
-		shared = narrowed;
-		low = Min(low, entry->skill);
-		high = Max(high, entry->skill);
-	}
+	/* What is still missing may be scarce, and further off. */
+	for (uint32 traits = index->traits_in_use; traits != 0 && group->players < group->seats;
+		 traits &= traits - 1)
+		gather_from(&gathering, &index->traits[pg_rightmost_one_pos32(traits)], home, PATIENCE / 2);
+	if (group->players < group->seats)
+		return false;
 
 	/* A ticket that can play anywhere may have gathered others from far apart. */
-	bool close = high - low <= CLOSE_SPREAD * pass->pool->beta &&
+	bool close = gathering.high - gathering.low <= CLOSE_SPREAD * pass->pool->beta &&
 				 (anchor->home != NO_REGION || !pass->any_latency);
 
 	/* With no price to meet and no rival to come, the cost decides nothing. */

@@ -91,6 +91,7 @@ make_workspace(Pass *pass)
 	pass->best.shape.sizes = pass_array(pass, int, teams);
 	pass->best.team_of = pass_array(pass, int, seats);
 	pass->parties = pass_array(pass, Party, seats);
+	pass->room = pass_array(pass, int, teams);
 	pass->team_means = pass_array(pass, double, teams);
 	pass->team_points = pass_array(pass, double, teams);
 	pass->split.team_of = pass_array(pass, int, seats);

@@ -166,6 +166,7 @@ typedef struct Pass
 	Group team;
 	Split split;
 	Party *parties;
+	int *room;
 	double *team_means;
 	double *team_points;
 	struct Search *search;
@@ -191,7 +192,7 @@ extern void *pass_allocate(Pass *pass, size_t bytes);
 extern double ticket_skill(const MatchSettings *settings, const Ticket *ticket);
 extern double latency_ceiling(const MatchSettings *settings, const Ticket *ticket, double wait);
 extern double worst_latency(const Pool *pool, const Ticket *ticket, int region);
-extern void make_entry(const Pass *pass, const Ticket *ticket, double skill, Entry *entry);
+extern void make_entry(const Pass *pass, const Ticket *ticket, Entry *entry);
 
 /* shape.c */
 extern bool may_start_short(const MatchSettings *settings);
@@ -213,7 +214,7 @@ extern int best_region(const Pass *pass, const Group *group);
 
 /* nearest.c and search.c each offer groups that hold the anchor. */
 extern bool take_nearest(Pass *pass);
-extern void search_groups(Pass *pass, int64 effort);
+extern void search_groups(Pass *pass, int64 effort, bool thorough);
 
 /* record.c */
 extern void record_match(Pass *pass, Lineup *lineup);

@@ -104,6 +104,7 @@ measure_players(Pass *pass, const Lineup *lineup)
 	double *skills = pass->recorder->skills;
 	double *points = pass->recorder->points;
 	int *present = pass->recorder->sizes;
+	double beta = pass->pool->beta;
 	double overall = 0;
 	int count = 0;
 
@@ -135,7 +136,7 @@ measure_players(Pass *pass, const Lineup *lineup)
 
 		for (int b = 0; b < a; b++)
 		{
-			double pair = predictability_points(skills[a] - skills[b], pass->pool->beta);
+			double pair = predictability_points(skills[a] - skills[b], beta);
 
 			sum += pair;
 			points[b] += pair;

@@ -151,7 +151,7 @@ ticket_conflicts(Host *host, const MatchSettings *settings, double timeout, cons
 	Entry entry;
 
 	pass_begin(&pass, &buffer);
-	make_entry(&pass, pool->tickets, ticket_skill(settings, pool->tickets), &entry);
+	make_entry(&pass, pool->tickets, &entry);
 
 	Group group = {.members = pass.draft.members, .shape = &pass.full};
 	bool placed = pass.checks.count == 0;

@@ -47,6 +47,7 @@ typedef struct Search
 	int *listed_in; /* for each entry of the index, the last shortlist that saw it */
 	int shortlists;
 
+	bool thorough;	/* or else the first match found will do */
 	bool descended; /* the greedy descent is over */
 	int64 deadline;
 } Search;
@@ -196,19 +197,42 @@ cheapest_fill(Search *search, int active)
 	return filled < open ? INFINITY : sum;
 }
 
-/* Whether the sizes of some of the candidates add up to the open seats. */
+/* Bit n of sums says that some parties hold n players between them. */
+static inline uint64
+add_size(uint64 sums, int size)
+{
+	return size < 64 ? sums | sums << size : sums;
+}
+
+/* Whether some candidates fill the open seats exactly, and some parties each member's team. */
 static bool
 sizes_add_up(const Search *search, int active)
 {
-	int open = search->group->seats - search->group->players;
+	const Group *group = search->group;
+	int open = group->seats - group->players;
 	uint64 sums = 1;
 
-	if (open >= 64)
-		return true;
 	for (int i = 0; i < active; i++)
-		if (search->candidates[i].entry->size <= open)
-			sums |= sums << search->candidates[i].entry->size;
-	return sums >> open & 1;
+		sums = add_size(sums, search->candidates[i].entry->size);
+	if (open < 64 && !(sums >> open & 1))
+		return false;
+
+	for (int i = 0; i < group->count; i++)
+		sums = add_size(sums, group->members[i]->size);
+	for (int i = 0; i < group->count; i++)
+	{
+		bool completed = false;
+
+		for (int team = 0; team < group->shape->teams && !completed; team++)
+		{
+			int rest = group->shape->sizes[team] - group->members[i]->size;
+
+			completed = rest >= 64 || (rest >= 0 && (sums >> rest & 1));
+		}
+		if (!completed)
+			return false;
+	}
+	return true;
 }
 
 /* Whether one window of skill holds the members, and enough of these entries. */
@@ -349,7 +373,11 @@ reach_leaf(Search *search, double cost)
 	Pass *pass = search->pass;
 	bool priced = pass->binding != NULL && pass->binding->price != NULL;
 
-	offer_group(pass, search->group, cost);
+	if (offer_group(pass, search->group, cost) && !search->thorough)
+	{
+		search->deadline = 0;
+		return;
+	}
 	if (!search->descended && search->group->count > 2)
 		improve_by_swaps(search, cost);
 	search->descended = true;
@@ -512,13 +540,14 @@ take_nearest_region(const Pass *pass, RegionSet *regions)
 }
 
 void
-search_groups(Pass *pass, int64 effort)
+search_groups(Pass *pass, int64 effort, bool thorough)
 {
 	Search *search = get_search(pass);
 	bool has_prices = pass->policy != NULL && pass->policy->price != NULL;
 	bool priced = has_prices && pass->binding != NULL && pass->anchor->home != NO_REGION;
 	RegionSet regions = pass->anchor->reach;
 
+	search->thorough = thorough;
 	search->group = start_draft(pass);
 	if (!parties_may_fit(search->group) || !rules_allow_group(pass, search->group))
 		return;
@@ -533,7 +562,7 @@ search_groups(Pass *pass, int64 effort)
 		int region = take_nearest_region(pass, &regions);
 
 		/* Without prices nothing has a negative cost, so further regions can only be dearer. */
-		if (region == NO_REGION ||
+		if (region == NO_REGION || (pass->found && !thorough) ||
 			(!has_prices && own_cost(pass, pass->anchor, region) >= pass->best.cost))
 			break;
 		search_region(search, region, effort);

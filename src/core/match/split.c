@@ -151,40 +151,47 @@ best_exchange(Split *split, Exchange *exchange, int *team_of)
 	int low_bits = exchange->choices / 2;
 	Subsets low;
 	Subsets high;
-	int16 first[MAX_MATCH_PLAYERS + 1]; /* chains the high subsets by their number of players */
-	int16 next[HALF_SUBSETS];
+	int16 starts[MAX_MATCH_PLAYERS + 2]; /* of the high subsets with each number of players */
+	double sums[HALF_SUBSETS];
+	uint8 masks[HALF_SUBSETS];
 	double least = exchange->error;
 	int best = -1;
 	int steps = 0;
 
 	list_subsets(split, exchange->parties, low_bits, &low);
 	list_subsets(split, exchange->parties + low_bits, exchange->choices - low_bits, &high);
-	memset(first, -1, sizeof(int16) * (exchange->players + 1));
+
+	/* A counting sort, with all that have too many players last. */
+	memset(starts, 0, sizeof(int16) * (exchange->players + 2));
 	for (int mask = 0; mask < high.count; mask++)
-		if (high.players[mask] <= exchange->players)
-		{
-			next[mask] = first[high.players[mask]];
-			first[high.players[mask]] = (int16) mask;
-		}
+		starts[Min(high.players[mask], exchange->players + 1)]++;
+	for (int players = 1; players <= exchange->players + 1; players++)
+		starts[players] = (int16) (starts[players] + starts[players - 1]);
+	for (int mask = 0; mask < high.count; mask++)
+	{
+		int at = --starts[Min(high.players[mask], exchange->players + 1)];
+
+		sums[at] = high.sums[mask];
+		masks[at] = (uint8) mask;
+	}
 
 	for (int mask = 0; mask < low.count && least > 0; mask++)
 	{
 		int lacking = exchange->players - low.players[mask];
 		double wanted = exchange->target - low.sums[mask];
 
-		for (int rest = lacking < 0 ? -1 : first[lacking]; rest >= 0; rest = next[rest], steps++)
-		{
-			double error = fabs(high.sums[rest] - wanted);
-
-			if (unlikely(error < least) &&
-				exchange_is_legal(split, exchange, mask | rest << low_bits, team_of))
+		if (lacking < 0)
+			continue;
+		for (int at = starts[lacking], end = starts[lacking + 1]; at < end; at++)
+			if (unlikely(fabs(sums[at] - wanted) < least) &&
+				exchange_is_legal(split, exchange, mask | masks[at] << low_bits, team_of))
 			{
-				least = error;
-				best = mask | rest << low_bits;
+				least = fabs(sums[at] - wanted);
+				best = mask | masks[at] << low_bits;
 			}
-		}
+		steps += starts[lacking + 1] - starts[lacking];
 	}
-	split->work += 2 * (steps + low.count + high.count) + split->count;
+	split->work += steps + 4 * (low.count + high.count) + split->count;
 	exchange->error = least;
 	return best;
 }
