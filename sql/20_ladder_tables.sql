@@ -31,9 +31,11 @@ CREATE TABLE matchmake_internal.rating (
 -- One row for each rated match: all that a rebuild needs, and what rating it gave. An array has
 -- an element for each player, in the order of "players", unless it says otherwise. An optional
 -- array is null when it would hold only defaults.
+-- A page keeps room for a second version of every row. A rebuild or a repair is then HOT: several
+-- times faster, and it leaves the table and its indexes no larger.
 CREATE TABLE matchmake_internal.result (
     match_id bigint PRIMARY KEY,
-    turn bigint NOT NULL,
+    turn bigint NOT NULL, -- one import is one turn, in order of match_id
     batch bigint NOT NULL, -- see appearance
     played_at timestamptz NOT NULL,
     ladder_id integer NOT NULL,
@@ -61,11 +63,11 @@ CREATE TABLE matchmake_internal.result (
     sigma_before float8[] NOT NULL,
     mu_after float8[] NOT NULL,
     sigma_after float8[] NOT NULL
-) WITH (toast_tuple_target = 8160);
+) WITH (toast_tuple_target = 8160, fillfactor = 48);
 
 CREATE UNIQUE INDEX result_external_id ON matchmake_internal.result (ladder_id, external_id)
 WHERE external_id IS NOT NULL;
-CREATE INDEX result_order ON matchmake_internal.result (ladder_id, played_at, turn);
+CREATE INDEX result_order ON matchmake_internal.result (ladder_id, played_at, turn, match_id);
 
 -- Finds a player's results. Those that were rated together form a batch, numbered by its first
 -- match, and share one row for each player.

@@ -62,6 +62,9 @@ SELECT is((SELECT count(*) FROM matchmake.match_players WHERE player = 'p3'),
 -- Other shapes of the same history
 SELECT is(imported(query), :'expected', label) FROM (VALUES
     ('rows in any order', 'SELECT * FROM clean ORDER BY md5(clean::text)'),
+    ('rows and ids in order',
+     $$SELECT dense_rank() OVER (ORDER BY played_at, match_id) AS match_id, played_at, player, team, rank, kills,
+              home, quit, seconds, mode FROM clean ORDER BY 1$$),
     ('nothing but text',
      $$SELECT match_id::text, played_at::text, player, team::text, rank || '.0' AS rank, ' ' || kills AS kills,
               home::text, quit::int::text, seconds::text, mode, 'note' AS note, NULL::text AS blank FROM clean

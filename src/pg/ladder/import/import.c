@@ -2,9 +2,9 @@
  * import.c
  *		Rates a table of past matches.
  *
- * The rows are sorted by match, made into results, and those sorted by time. So the whole history
- * has been checked before the ladder is locked or anything is written, and memory holds no more
- * than the two sorts and the players' ratings.
+ * The rows are sorted by match and made into results. Unless the table was in order, those are
+ * then sorted by time. Memory holds no more than the sorts and the players' ratings, and the ladder
+ * is locked only once the table has been read.
  */
 #include "pg/ladder/import/source.h"
 
@@ -24,13 +24,18 @@ typedef struct Import
 	Store *results;
 	MemoryContext scratch; /* is reset after each match */
 
-	/* Rows of the result table, as yet without ids or ratings. */
-	Tuplesortstate *matches;
-	int64 match_count;
+	Source *source;
+	StatisticChoice statistics;
+
+	/* Rows of the result table, as yet without ids or ratings. NULL if the source is in order. */
+	Tuplesortstate *sort;
+	Row *sorted;
+	int64 sorted_count;
 
 	Roster *roster;
 	Store *ratings;
 	Appearances *appearances;
+	int64 turn;
 	int64 added;
 	int64 late;
 } Import;
@@ -46,38 +51,68 @@ choose_statistics(const Layout *layout)
 	return choice;
 }
 
-static void
-sort_matches(Import *import, Layout *layout)
+static LadderResult *
+next_in_source(Import *import)
 {
-	Source *source = source_open(layout);
-	StatisticChoice statistics = choose_statistics(layout);
-	Progress progress = progress_start(psprintf("checking %s", layout->table), "matches", 0);
-	Oid earlier = lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_LT_OPR)->lt_opr;
+	text *external_id;
+	List *rows = source_next_match(import->source, &external_id);
 
-	import->matches =
-		tuplesort_begin_heap(store_new_row(import->results)->tts_tupleDescriptor, 2,
-							 (AttrNumber[]){RESULT_PLAYED_AT + 1, RESULT_TURN + 1},
+	return rows != NIL ? assemble_match(external_id, rows, &import->statistics) : NULL;
+}
+
+static void
+sort_by_time(Import *import, const char *table)
+{
+	TupleDesc columns = store_new_row(import->results)->tts_tupleDescriptor;
+	Oid earlier = lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_LT_OPR)->lt_opr;
+	Progress progress = progress_start(psprintf("checking %s", table), "matches", 0);
+
+	import->sorted = MakeSingleTupleTableSlot(columns, &TTSOpsMinimalTuple);
+	import->sort =
+		tuplesort_begin_heap(columns, 2, (AttrNumber[]){RESULT_PLAYED_AT + 1, RESULT_TURN + 1},
 							 (Oid[]){earlier, Int8LessOperator}, (Oid[]){InvalidOid, InvalidOid},
 							 (bool[]){false, false}, maintenance_work_mem, NULL, TUPLESORT_NONE);
 
 	MemoryContext caller = MemoryContextSwitchTo(import->scratch);
-	text *external_id;
 
-	for (List *rows; (rows = source_next_match(source, &external_id)) != NIL;)
+	for (LadderResult *result; (result = next_in_source(import)) != NULL;)
 	{
-		LadderResult *result = assemble_match(external_id, rows, &statistics);
 		Row *row = store_new_row(import->results);
 
 		result->turn = progress.done;
 		result_write(result, import->ladder, row);
-		tuplesort_puttupleslot(import->matches, row);
+		tuplesort_puttupleslot(import->sort, row);
 		progress_step(&progress);
 		MemoryContextReset(import->scratch);
 	}
 	MemoryContextSwitchTo(caller);
-	source_close(source);
-	import->match_count = progress.done;
-	tuplesort_performsort(import->matches);
+	source_close(import->source);
+	import->sorted_count = progress.done;
+	tuplesort_performsort(import->sort);
+}
+
+static LadderResult *
+next_in_time(Import *import)
+{
+	if (import->sort == NULL)
+		return next_in_source(import);
+	CHECK_FOR_INTERRUPTS();
+	if (!tuplesort_gettupleslot(import->sort, true, false, import->sorted, NULL))
+		return NULL;
+	slot_getallattrs(import->sorted);
+	return result_read(import->sorted);
+}
+
+static void
+end_reading(Import *import)
+{
+	if (import->sort == NULL)
+		source_close(import->source);
+	else
+	{
+		ExecDropSingleTupleTableSlot(import->sorted);
+		tuplesort_end(import->sort);
+	}
 }
 
 static bool
@@ -109,49 +144,39 @@ seat_players(Import *import, LadderResult *result)
 }
 
 static void
-add_match(Import *import, LadderResult *result, Row *sorted)
+add_match(Import *import, LadderResult *result)
 {
-	Row *row = store_copy_row(import->results, sorted, RESULT_FORECAST);
+	Row *row = store_new_row(import->results);
 
 	seat_players(import, result);
 	result_rate(result, import->roster);
 	result->match_id = store_next_id("match_id_seq");
+	result->turn = import->turn;
 	appearances_add(import->appearances, result);
-	row_set(row, RESULT_BATCH, Int64GetDatum(result->batch));
-	row_set(row, RESULT_MATCH_ID, Int64GetDatum(result->match_id));
-	row_set(row, RESULT_TURN, Int64GetDatum(store_next_id("turn_seq")));
+	result_write(result, import->ladder, row);
 	result_write_ratings(result, row);
 	store_append(import->results, row);
 	import->added++;
 }
 
 static void
-rate_sorted_matches(Import *import)
+add_new_matches(Import *import)
 {
-	Row *sorted = MakeSingleTupleTableSlot(store_new_row(import->results)->tts_tupleDescriptor,
-										   &TTSOpsMinimalTuple);
 	Progress progress = progress_start(psprintf("rating on ladder \"%s\"", import->ladder->name),
-									   "matches", import->match_count);
+									   "matches", import->sorted_count);
 	bool may_repeat =
 		store_find(import->results,
 				   STORE_KEY("result_external_id", Int32GetDatum(import->ladder->id))) != NULL;
 	MemoryContext caller = MemoryContextSwitchTo(import->scratch);
 
-	while (tuplesort_gettupleslot(import->matches, true, false, sorted, NULL))
+	for (LadderResult *result; (result = next_in_time(import)) != NULL;)
 	{
-		CHECK_FOR_INTERRUPTS();
-		slot_getallattrs(sorted);
-
-		LadderResult *result = result_read(sorted);
-
 		if (!may_repeat || !is_repeat(import, result))
-			add_match(import, result, sorted);
+			add_match(import, result);
 		progress_step(&progress);
 		MemoryContextReset(import->scratch);
 	}
 	MemoryContextSwitchTo(caller);
-	ExecDropSingleTupleTableSlot(sorted);
-	tuplesort_end(import->matches);
 }
 
 static void
@@ -162,8 +187,10 @@ rate_history(Import *import)
 	import->roster = roster_create(import->ladder);
 	import->ratings = store_open("rating", STORE_READ);
 	import->appearances = appearances_open(import->roster);
+	import->turn = store_next_id("turn_seq");
 
-	rate_sorted_matches(import);
+	add_new_matches(import);
+	end_reading(import);
 
 	store_close(import->ratings);
 	store_close(import->results);
@@ -186,7 +213,10 @@ matchmake_import_history(PG_FUNCTION_ARGS)
 		ladder, store_open("result", STORE_WRITE),
 		AllocSetContextCreate(CurrentMemoryContext, "matchmake match", ALLOCSET_DEFAULT_SIZES)};
 
-	sort_matches(&import, layout);
+	import.source = source_open(layout);
+	import.statistics = choose_statistics(layout);
+	if (!source_is_in_order(import.source))
+		sort_by_time(&import, layout->table);
 	rate_history(&import);
 	if (import.late > 0)
 		ereport(NOTICE,

@@ -42,6 +42,11 @@ struct Source
 	int last_time_bytes;
 	TimestampTz last_time;
 
+	/* Whether the rows have so far come in order of both id and time. */
+	bool in_order;
+	int64 last_number;
+	TimestampTz last_played_at;
+
 	Tuplesortstate *sort;
 	TupleTableSlot *unsorted;
 	TupleTableSlot *sorted; /* the first row of the next match, or empty */
@@ -278,6 +283,20 @@ set_sort_keys(const Source *source, TupleTableSlot *tuple)
 	return true;
 }
 
+static void
+watch_order(Source *source, const TupleTableSlot *tuple)
+{
+	int64 number = DatumGetInt64(row_get(tuple, SORTED_NUMBER));
+	TimestampTz played_at = source->packed->played_at;
+
+	source->in_order &= !row_is_null(tuple, SORTED_NUMBER) &&
+						(number == source->last_number
+							 ? played_at == source->last_played_at
+							 : number > source->last_number && played_at >= source->last_played_at);
+	source->last_number = number;
+	source->last_played_at = played_at;
+}
+
 static bool
 receive_row(TupleTableSlot *input, DestReceiver *receiver)
 {
@@ -290,6 +309,7 @@ receive_row(TupleTableSlot *input, DestReceiver *receiver)
 	if (set_sort_keys(source, tuple))
 	{
 		pack_row(source);
+		watch_order(source, tuple);
 		row_set_pointer(tuple, SORTED_ROW, source->packed);
 		tuplesort_puttupleslot(source->sort, ExecStoreVirtualTuple(tuple));
 	}
@@ -353,6 +373,8 @@ source_open(Layout *layout)
 	source->packed = palloc0(sizeof(SourceRow) + layout->statistic_count * sizeof(float) +
 							 LABEL_COUNT * INTALIGN(VARHDRSZ + MAX_NAME_BYTES));
 	source->progress = progress_start(psprintf("reading %s", layout->table), "rows", 0);
+	source->in_order = true;
+	source->last_number = source->last_played_at = PG_INT64_MIN;
 	begin_sort(source);
 
 	SPI_connect();
@@ -362,6 +384,12 @@ source_open(Layout *layout)
 	tuplesort_performsort(source->sort);
 	advance(source);
 	return source;
+}
+
+bool
+source_is_in_order(const Source *source)
+{
+	return source->in_order;
 }
 
 void

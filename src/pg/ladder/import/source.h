@@ -49,6 +49,9 @@ typedef struct Source Source;
 extern Source *source_open(Layout *layout);
 extern void source_close(Source *source);
 
+/* True if the matches are known to come in order of time. */
+extern bool source_is_in_order(const Source *source);
+
 /*
  * The rows of the next match, in the current memory context, or NIL at the end. Ids that are whole
  * numbers come first and in numeric order, whatever their type; others follow in byte order.
