@@ -59,10 +59,7 @@ CREATE TABLE matchmake_internal.result (
     snapshot_seconds real[],
     snapshot_statistics real[],
     forecast float8[] NOT NULL, -- for each team
-    mu_before float8[] NOT NULL,
-    sigma_before float8[] NOT NULL,
-    mu_after float8[] NOT NULL,
-    sigma_after float8[] NOT NULL
+    ratings float8[] NOT NULL -- for each player: mu and sigma before the match, then after it
 ) WITH (toast_tuple_target = 8160, fillfactor = 48);
 
 CREATE UNIQUE INDEX result_external_id ON matchmake_internal.result (ladder_id, external_id)

@@ -101,10 +101,10 @@ SELECT r.match_id, r.ladder_id, r.played_at, r.voided, p.position::integer, p.pl
     r.team[p.position] AS team,
     r.ranks[r.team[p.position]] AS rank,
     r.forecast[r.team[p.position]] AS win_probability,
-    CASE WHEN NOT r.voided THEN r.mu_before[p.position] END AS mu_before,
-    CASE WHEN NOT r.voided THEN r.sigma_before[p.position] END AS sigma_before,
-    CASE WHEN NOT r.voided THEN r.mu_after[p.position] END AS mu_after,
-    CASE WHEN NOT r.voided THEN r.sigma_after[p.position] END AS sigma_after
+    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 3] END AS mu_before,
+    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 2] END AS sigma_before,
+    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 1] END AS mu_after,
+    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position] END AS sigma_after
 FROM matchmake_internal.result r, unnest(r.players) WITH ORDINALITY p (player, position);
 
 -- src/pg/ladder/appearance_plan.c explains these three.
@@ -125,10 +125,10 @@ SELECT r.match_id, r.ladder_id, r.played_at, r.voided, p.position, a.player,
     r.team[p.position] AS team,
     r.ranks[r.team[p.position]] AS rank,
     r.forecast[r.team[p.position]] AS win_probability,
-    CASE WHEN NOT r.voided THEN r.mu_before[p.position] END AS mu_before,
-    CASE WHEN NOT r.voided THEN r.sigma_before[p.position] END AS sigma_before,
-    CASE WHEN NOT r.voided THEN r.mu_after[p.position] END AS mu_after,
-    CASE WHEN NOT r.voided THEN r.sigma_after[p.position] END AS sigma_after
+    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 3] END AS mu_before,
+    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 2] END AS sigma_before,
+    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 1] END AS mu_after,
+    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position] END AS sigma_after
 FROM matchmake_internal.appearance a, unnest(a.match_ids) m (match_id), matchmake_internal.result r,
     array_position(r.players, a.player) p (position)
 WHERE r.match_id = m.match_id

@@ -157,11 +157,13 @@ return_changes(ReturnSetInfo *output, const LadderResult *result)
 {
 	for (int i = 0; i < result->match.count; i++)
 	{
-		Datum values[] = {
-			Int64GetDatum(result->match_id),		 PointerGetDatum(result->players[i]),
-			Int32GetDatum(result->seats[i].team),	 Float8GetDatum(result->mu_before[i]),
-			Float8GetDatum(result->sigma_before[i]), Float8GetDatum(result->mu_after[i]),
-			Float8GetDatum(result->sigma_after[i])};
+		Datum values[] = {Int64GetDatum(result->match_id),
+						  PointerGetDatum(result->players[i]),
+						  Int32GetDatum(result->seats[i].team),
+						  Float8GetDatum(result->changes[i].mu_before),
+						  Float8GetDatum(result->changes[i].sigma_before),
+						  Float8GetDatum(result->changes[i].mu_after),
+						  Float8GetDatum(result->changes[i].sigma_after)};
 		bool nulls[lengthof(values)] = {0};
 
 		tuplestore_putvalues(output->setResult, output->setDesc, values, nulls);

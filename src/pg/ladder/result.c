@@ -11,6 +11,8 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 
+#define CHANGE_NUMBERS ((int) (sizeof(RatingChange) / sizeof(double)))
+
 LadderResult *
 result_create(int count)
 {
@@ -63,18 +65,6 @@ result_seat(LadderResult *result, Roster *roster)
 		result->seats[i].player = roster_number(roster, result->players[i]);
 }
 
-static void
-allocate_ratings(LadderResult *result)
-{
-	size_t count = result->match.count;
-
-	result->mu_before = palloc((4 * count + result->match.teams) * sizeof(double));
-	result->sigma_before = result->mu_before + count;
-	result->mu_after = result->sigma_before + count;
-	result->sigma_after = result->mu_after + count;
-	result->forecast = result->sigma_after + count;
-}
-
 /* Progress rewards playing as well as winning, and never falls. A tie counts as half a win. */
 static int64
 progress_earned(const Ladder *ladder, const MatchResult *match, const Seat *seat)
@@ -98,11 +88,12 @@ result_rate(LadderResult *result, Roster *roster)
 {
 	const MatchResult *match = &result->match;
 
-	allocate_ratings(result);
+	result->forecast = palloc(match->teams * sizeof(double));
+	result->changes = palloc(match->count * sizeof(RatingChange));
 	for (int i = 0; i < match->count; i++)
 	{
-		result->mu_before[i] = roster->ratings[match->seats[i].player].mu;
-		result->sigma_before[i] = roster->ratings[match->seats[i].player].sigma;
+		result->changes[i].mu_before = roster->ratings[match->seats[i].player].mu;
+		result->changes[i].sigma_before = roster->ratings[match->seats[i].player].sigma;
 	}
 
 	MemoryContext caller = MemoryContextSwitchTo(roster->context);
@@ -115,8 +106,8 @@ result_rate(LadderResult *result, Roster *roster)
 		const Seat *seat = &match->seats[i];
 		Member *member = &roster->members[seat->player];
 
-		result->mu_after[i] = roster->ratings[seat->player].mu;
-		result->sigma_after[i] = roster->ratings[seat->player].sigma;
+		result->changes[i].mu_after = roster->ratings[seat->player].mu;
+		result->changes[i].sigma_after = roster->ratings[seat->player].sigma;
 		member->rated = true;
 		member->skill = NAN;
 		member->season_games++;
@@ -294,10 +285,7 @@ result_read_ratings(LadderResult *result, const Row *row)
 	int count = result->match.count;
 
 	result->forecast = column_of_length(row, RESULT_FORECAST, result->match.teams);
-	result->mu_before = column_of_length(row, RESULT_MU_BEFORE, count);
-	result->sigma_before = column_of_length(row, RESULT_SIGMA_BEFORE, count);
-	result->mu_after = column_of_length(row, RESULT_MU_AFTER, count);
-	result->sigma_after = column_of_length(row, RESULT_SIGMA_AFTER, count);
+	result->changes = column_of_length(row, RESULT_RATINGS, count * CHANGE_NUMBERS);
 }
 
 /*
@@ -416,8 +404,6 @@ result_write_ratings(const LadderResult *result, Row *row)
 	int count = result->match.count;
 
 	row_set_pointer(row, RESULT_FORECAST, make_real_array(result->forecast, result->match.teams));
-	row_set_pointer(row, RESULT_MU_BEFORE, make_real_array(result->mu_before, count));
-	row_set_pointer(row, RESULT_SIGMA_BEFORE, make_real_array(result->sigma_before, count));
-	row_set_pointer(row, RESULT_MU_AFTER, make_real_array(result->mu_after, count));
-	row_set_pointer(row, RESULT_SIGMA_AFTER, make_real_array(result->sigma_after, count));
+	row_set_pointer(row, RESULT_RATINGS,
+					make_real_array((const double *) result->changes, count * CHANGE_NUMBERS));
 }

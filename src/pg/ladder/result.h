@@ -41,10 +41,7 @@ enum
 
 	/* What rating the result gave. */
 	RESULT_FORECAST,
-	RESULT_MU_BEFORE,
-	RESULT_SIGMA_BEFORE,
-	RESULT_MU_AFTER,
-	RESULT_SIGMA_AFTER,
+	RESULT_RATINGS,
 	RESULT_COLUMNS
 };
 
@@ -56,6 +53,15 @@ typedef struct Snapshots
 	const float *seconds;	 /* into the match, or NAN */
 	const float *statistics; /* a row for each snapshot, as a MatchResult has for each seat */
 } Snapshots;
+
+/* As RESULT_RATINGS stores it. */
+typedef struct RatingChange
+{
+	double mu_before;
+	double sigma_before;
+	double mu_after;
+	double sigma_after;
+} RatingChange;
 
 typedef struct LadderResult
 {
@@ -72,10 +78,7 @@ typedef struct LadderResult
 
 	/* Set by result_rate() or result_read_ratings(). */
 	double *forecast;
-	double *mu_before;
-	double *sigma_before;
-	double *mu_after;
-	double *sigma_after;
+	RatingChange *changes; /* for each seat */
 } LadderResult;
 
 /* A result with room for its players, and every optional value at its default. */
