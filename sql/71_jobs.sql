@@ -7,7 +7,8 @@ CREATE VIEW matchmake_internal.job_kinds (job, schedule, statements) AS VALUES
         SELECT format('SELECT matchmake_internal.fit_on_schedule(%L, %L)', ladder,
                       settings ->> 'scheduled_fit' = 'fit_and_rebuild')
         FROM matchmake.ladders WHERE settings ->> 'scheduled_fit' <> 'off'$$),
-    ('watchdog', '* * * * *', $$VALUES ('SELECT matchmake_internal.ensure_workers()')$$);
+    ('watchdog', '* * * * *', $$VALUES ('SELECT matchmake_internal.ensure_workers()')$$),
+    ('tune', '*/15 * * * *', $$SELECT format('SELECT matchmake.tune(%L)', queue) FROM matchmake.queues$$);
 
 -- Schedules that alter_job() has put in place of the defaults.
 CREATE TABLE matchmake_internal.job_schedules (

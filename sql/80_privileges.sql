@@ -47,6 +47,21 @@ SELECT object, unnest(access::text[]) FROM (VALUES
     ('match_teams', '{backend,analyst}'),
     ('match_players', '{backend,analyst}'),
 
+    -- Tuning
+    ('tune', '{administrator}'),
+    ('restore_rules', '{administrator}'),
+    ('estimate_wait', '{backend,analyst}'),
+    ('predict_metrics', '{analyst}'),
+    ('predict_trade_off', '{analyst}'),
+    ('derive_weights', '{analyst}'),
+    ('simulate', '{analyst}'),
+    ('replay', '{analyst}'),
+    ('population', '{analyst}'),
+    ('rules', '{analyst}'),
+    ('tuning_log', '{analyst}'),
+    ('tuning_regions', '{analyst}'),
+    ('alerts', '{analyst}'),
+
     -- Runtime
     ('now', '{backend,analyst}'),
     ('start', '{administrator}'),

@@ -17,9 +17,11 @@
 #include "pg/backend.h"
 #include "pg/ladder/ladder.h"
 #include "pg/queue/avoid.h"
+#include "pg/queue/oldest.h"
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
 #include "pg/store.h"
+#include "pg/tune/promise.h"
 
 /* A key or a player that a request wants. */
 typedef struct Claim
@@ -202,17 +204,22 @@ write_tickets(Store *live, const Queue *queue, Admission *admissions, int count,
 {
 	const Standing *standings = look_up_standings(queue, admissions, count, most_players);
 	TimestampTz now = clock_now();
+	StoredForecast forecast = load_forecast(queue);
 
+	note_age(&tickets_by_age, queue->id, now);
 	for (Admission *admission = admissions; admission < admissions + count; admission++)
 	{
 		if (!is_pending(admission))
 			continue;
 
 		const Request *request = &admission->request;
+		Promise promise = promise_wait(&forecast, queue, request, standings);
 		Row *row = store_new_row(live);
 
 		row_set(row, TICKET_ID, Int64GetDatum(admission->ticket_id));
 		row_set(row, TICKET_ENQUEUED_AT, TimestampTzGetDatum(now));
+		row_set(row, TICKET_PREDICTED_WAIT, Float8GetDatum(promise.wait));
+		row_set(row, TICKET_PREDICTED_WAIT_P90, Float8GetDatum(promise.wait_p90));
 		row_set(row, TICKET_QUEUE_ID, Int32GetDatum(queue->id));
 		row_set_pointer(row, TICKET_PLAYERS, make_text_array(request->players, request->size));
 		set_ticket_skill(row, request->size, standings, request->skill);

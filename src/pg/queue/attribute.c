@@ -428,7 +428,7 @@ read_choices(AttributeReader *reader, Jsonb *attributes)
 }
 
 void
-check_attributes(const QueueSettings *settings, const Request *request)
+check_attributes(const QueueSettings *settings, Request *request)
 {
 	static const double no_skills[MAX_MATCH_PLAYERS];
 
@@ -452,6 +452,8 @@ check_attributes(const QueueSettings *settings, const Request *request)
 
 		reader->strict = true;
 		details.values = read_attributes(reader, &given, &ticket);
+		request->kind_key = ticket.kind_key;
+		request->role_key = ticket.role_key;
 		if (ticket_conflicts(backend_host, &settings->match, settings->timeout,
 							 &(Pool){&ticket, 1, .beta = 1, .label_count = label_count(reader)},
 							 &reason))

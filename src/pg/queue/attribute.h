@@ -34,7 +34,10 @@ extern int label_count(const AttributeReader *reader);
 extern Jsonb *write_choices(AttributeReader *reader, int kind, const int32 *choices);
 extern const int32 *read_choices(AttributeReader *reader, Jsonb *attributes);
 
-/* Raises an error for a value that the rules cannot use, or a party that they can never place. */
-extern void check_attributes(const QueueSettings *settings, const Request *request);
+/*
+ * Raises an error for a value that the rules cannot use, or a party that they can never place. Sets
+ * the request's keys.
+ */
+extern void check_attributes(const QueueSettings *settings, Request *request);
 
 #endif

@@ -13,6 +13,7 @@
 #include "pg/queue/pool.h"
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
+#include "pg/tune/log.h"
 
 static void
 return_finding(const Finding *finding, void *context)
@@ -60,7 +61,8 @@ static void
 explain_waiting(Store *live, const Queue *queue, int64 ticket_id, ReturnSetInfo *result)
 {
 	const QueueSettings *settings = queue->settings;
-	PoolBuilder *builder = pool_begin(settings, ladder_beta(ladder_by_id(queue->ladder_id)));
+	QueueTuner *state = current_tuner(queue);
+	PoolBuilder *builder = pool_begin(settings, state->settings.beta, state->regions);
 	StoreScan *scan = scan_live_tickets(live, queue->id);
 	TimestampTz now = clock_now();
 
@@ -75,6 +77,10 @@ explain_waiting(Store *live, const Queue *queue, int64 ticket_id, ReturnSetInfo 
 						 .answer = return_finding,
 						 .context = result};
 
+	PassPlan plan;
+
+	check_core(tuner_begin_pass(state->tuner, tuner_time(now), question.pool, &plan));
+	question.policy = plan.policy;
 	while (question.ticket < question.pool->count &&
 		   question.pool->tickets[question.ticket].id != ticket_id)
 		question.ticket++;

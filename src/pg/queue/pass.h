@@ -7,6 +7,7 @@
 
 #include "pg/ladder/ladder.h"
 #include "pg/queue/pool.h"
+#include "pg/tune/feed.h"
 
 typedef struct Pass
 {
@@ -17,6 +18,7 @@ typedef struct Pass
 	Store *ended;
 	MemoryContext scratch; /* for one row at a time */
 
+	Feed *feed;
 	PoolBuilder *builder;
 	const Pool *pool;
 	ItemPointerData *row_ids; /* of each ticket in the pool */

@@ -37,6 +37,7 @@ struct PoolBuilder
 	AttributeReader *attributes; /* NULL if the rules read none */
 	Memo own_settings;
 	Avoidances *avoidances;
+	bool ignores_avoidances;
 	text *role_names[MAX_RULE_ITEMS];
 
 	Opening *openings;
@@ -48,7 +49,7 @@ struct PoolBuilder
 };
 
 PoolBuilder *
-pool_begin(const QueueSettings *settings, double beta)
+pool_begin(const QueueSettings *settings, double beta, Interner *regions)
 {
 	PoolBuilder *builder = palloc0(sizeof(PoolBuilder));
 	const Interner *declared = settings->region_latency.regions;
@@ -59,7 +60,7 @@ pool_begin(const QueueSettings *settings, double beta)
 	builder->capacity = 32;
 	builder->tickets = palloc(builder->capacity * sizeof(Ticket));
 	builder->region_lists = palloc(builder->capacity * sizeof(RegionList *));
-	builder->regions = interner_create();
+	builder->regions = regions;
 	builder->list_numbers = interner_create();
 	builder->arena.context = builder->own_settings.context = CurrentMemoryContext;
 	builder->attributes = attribute_reader(settings, &builder->arena);
@@ -71,6 +72,12 @@ pool_begin(const QueueSettings *settings, double beta)
 	for (int i = 0; i < settings->match.roles.count; i++)
 		builder->role_names[i] = cstring_to_text(roles[i].name);
 	return builder;
+}
+
+void
+pool_ignore_avoidances(PoolBuilder *builder)
+{
+	builder->ignores_avoidances = true;
 }
 
 static const RegionList *
@@ -206,7 +213,7 @@ add_ticket(PoolBuilder *builder, const Row *row, double wait)
 	return ticket;
 }
 
-void
+const Ticket *
 pool_add(PoolBuilder *builder, const Row *row, double wait)
 {
 	MemoryContext caller = CurrentMemoryContext;
@@ -217,6 +224,7 @@ pool_add(PoolBuilder *builder, const Row *row, double wait)
 	builder->pool.count++;
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(builder->scratch);
+	return &builder->tickets[builder->count - 1];
 }
 
 void
@@ -296,11 +304,21 @@ region_row(PoolBuilder *builder, int region)
 	const LatencyTable *declared = &builder->settings->region_latency;
 	float *latency = unreachable_rows(builder, 1);
 
-	if (region < declared->rows)
-		for (int i = 0; i < declared->rows; i++)
-			latency[i] = (float) declared->latency[region * declared->rows + i];
-	else if (region < builder->pool.region_count)
+	if (region >= builder->pool.region_count)
+		return latency;
+
+	text *name = interned_text(builder->regions, region);
+	int row = intern_find(declared->regions, VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name));
+
+	if (row < 0)
 		latency[region] = 0;
+	for (int i = 0; row >= 0 && i < declared->rows; i++)
+	{
+		int column = intern_text(builder->regions, interned_text(declared->regions, i));
+
+		if (column < builder->pool.region_count)
+			latency[column] = (float) declared->latency[row * declared->rows + i];
+	}
 	return latency;
 }
 
@@ -344,7 +362,8 @@ pool_finish(PoolBuilder *builder)
 	}
 	builder->pool.openings = builder->openings;
 	builder->pool.label_count = builder->attributes != NULL ? label_count(builder->attributes) : 0;
-	avoidances_finish(builder->avoidances, builder->tickets);
+	if (!builder->ignores_avoidances)
+		avoidances_finish(builder->avoidances, builder->tickets);
 	return &builder->pool;
 }
 

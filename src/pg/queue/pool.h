@@ -10,10 +10,17 @@
 
 typedef struct PoolBuilder PoolBuilder;
 
-extern PoolBuilder *pool_begin(const QueueSettings *settings, double beta);
+/* Regions are numbered by the caller's interner, which may know some already. */
+extern PoolBuilder *pool_begin(const QueueSettings *settings, double beta, Interner *regions);
 
-/* Takes the next ticket, oldest first, and keeps nothing that points into the row. */
-extern void pool_add(PoolBuilder *builder, const Row *ticket, double wait);
+/* Leaves out blocks and recent opponents, which name other tickets by their place in the pool. */
+extern void pool_ignore_avoidances(PoolBuilder *builder);
+
+/*
+ * Takes the next ticket, oldest first, and keeps nothing that points into the row. The result lasts
+ * until the next call, and has no latencies yet.
+ */
+extern const Ticket *pool_add(PoolBuilder *builder, const Row *ticket, double wait);
 
 /*
  * After the waiting tickets: a running match with open places, oldest first, and then each player

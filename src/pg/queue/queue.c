@@ -17,6 +17,7 @@
 #include "pg/queue/ticket.h"
 #include "pg/settings.h"
 #include "pg/store.h"
+#include "pg/tune/feed.h"
 
 static HTAB *settings_cache;
 
@@ -253,6 +254,7 @@ matchmake_drop_queue(PG_FUNCTION_ARGS)
 
 	lock_object(LOCK_PASS, queue->id, ExclusiveLock);
 	cancel_live_tickets(queue);
+	drop_tuner(queue->id);
 
 	Row *row = store_copy_row(queues, old, QUEUE_COLUMNS);
 

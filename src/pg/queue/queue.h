@@ -13,11 +13,13 @@
 typedef struct QueueSettings
 {
 	const char *ladder;
-	int policy;
+	int policy; /* a PolicyKind */
+	int tuning; /* a TuningMode */
 	double timeout;
 	Jsonb *regions;
 	MatchSettings match;
 
+	Jsonb *document;			 /* that all this was read from */
 	LatencyTable region_latency; /* regions, parsed */
 	AttributeList attributes;	 /* that the rules read */
 } QueueSettings;

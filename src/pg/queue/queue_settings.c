@@ -5,16 +5,18 @@
 #include "pg/queue/queue.h"
 
 #include "core/bounds.h"
+#include "core/tune/tuner.h"
 #include "pg/argument.h"
 #include "pg/settings.h"
-
-static const char *const policies[] = {"rules", NULL};
 
 const Setting queue_settings[] = {
 	{"ladder", SETTING_TEXT, offsetof(QueueSettings, ladder),
 	 "Whose ratings the queue uses. Left out, it is a ladder with the queue's name."},
 	{"policy", SETTING_CHOICE, offsetof(QueueSettings, policy), "When to settle for a match.",
-	 .choices = policies},
+	 .fallback = POLICY_PRICE, .choices = policy_names},
+	{"tuning", SETTING_CHOICE, offsetof(QueueSettings, tuning),
+	 "Whether the policy is in force, only logged, or kept as it is.",
+	 .choices = tuning_mode_names},
 	{"timeout", SETTING_REAL, offsetof(QueueSettings, timeout), "Seconds until a ticket expires.",
 	 .min = 0.001, .max = MAX_SECONDS, .fallback = 1800},
 	{"regions", SETTING_JSON, offsetof(QueueSettings, regions),
@@ -31,6 +33,7 @@ parse_queue_settings(Jsonb *document)
 	Reason reason;
 
 	settings_read(document, QUEUE_GROUPS(settings));
+	settings->document = document;
 	if (settings_pass_limit(&settings->match, &reason))
 		past_limit("%s", reason.text);
 	if (settings_conflict(&settings->match, settings->timeout, &reason))

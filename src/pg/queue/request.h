@@ -35,6 +35,8 @@ typedef struct Request
 	Jsonb *player_attributes;
 	Jsonb *settings;
 	double no_rematch; /* the longest that it may avoid a recent opponent, in seconds */
+	uint32 kind_key;   /* these two as in Ticket */
+	uint32 role_key;
 } Request;
 
 /* From the arguments of enqueue, or of a function that begins with the same ones. */

@@ -13,15 +13,18 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/queue/oldest.h"
 #include "pg/queue/pass.h"
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
+#include "pg/tune/inbox.h"
 
 static void
 expire(Pass *pass, Row *ticket)
 {
 	if (!store_try_delete(pass->live, &ticket->tts_tid))
 		return;
+	feed_abandoned(pass->feed, ticket, pass->queue->settings->timeout);
 
 	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
 
@@ -33,11 +36,11 @@ expire(Pass *pass, Row *ticket)
 static void
 read_tickets(Pass *pass)
 {
-	StoreScan *scan = scan_live_tickets(pass->live, pass->queue->id);
+	StoreScan *scan = scan_from_oldest(pass->live, &tickets_by_age, pass->queue->id);
 	size_t capacity = 64;
 	size_t count = 0;
 
-	pass->builder = pool_begin(pass->queue->settings, ladder_beta(pass->ladder));
+	pass->builder = feed_begin_pool(pass->feed);
 	pass->row_ids = palloc(capacity * sizeof(ItemPointerData));
 	for (Row *ticket; (ticket = store_next(scan)) != NULL;)
 	{
@@ -73,8 +76,11 @@ run_pass(const Queue *queue)
 	MatchList found;
 
 	pass.now = clock_now();
+	pass.feed = feed_begin(queue, pass.now);
 	read_tickets(&pass);
-	check_core(find_matches(backend_host, &queue->settings->match, NULL, pass.pool, &found));
+	check_core(find_matches(backend_host, &queue->settings->match,
+							feed_policy(pass.feed, pass.pool), pass.pool, &found));
+	feed_finish(pass.feed, pass.pool, &found);
 
 	int made = write_matches(&pass, &found);
 
@@ -106,11 +112,13 @@ queues_with_work(int *count)
 	int total;
 	int32 *queues = all_queues(&total);
 	Store *live = store_open("live_ticket", STORE_READ);
+	Store *inbox = open_inbox(STORE_READ);
 
 	*count = 0;
 	for (int i = 0; i < total; i++)
-		if (store_find(live, STORE_KEY("live_ticket_by_age", Int32GetDatum(queues[i]))) != NULL)
+		if (has_rows(live, &tickets_by_age, queues[i]) || has_mail(inbox, queues[i]))
 			queues[(*count)++] = queues[i];
+	store_close(inbox);
 	store_close(live);
 	return queues;
 }

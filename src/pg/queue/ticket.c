@@ -12,6 +12,7 @@
 #include "pg/backend.h"
 #include "pg/queue/request.h"
 #include "pg/queue/tables.h"
+#include "pg/tune/inbox.h"
 
 /* A player who gets no match is as badly off as one whose match is a foregone conclusion. */
 static const Metrics unmatched_metrics = {.predictability = MAX_POINTS};
@@ -167,6 +168,7 @@ matchmake_cancel(PG_FUNCTION_ARGS)
 	{
 		cancel_locked(live, ended, queue_by_id(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID))),
 					  ticket);
+		post_ended_ticket(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID)), ticket_id);
 		state = cstring_to_text("cancelled");
 	}
 	else if ((ticket = store_find(ended, STORE_KEY("ended_ticket_pkey", Int64GetDatum(ticket_id)))))

@@ -1,0 +1,61 @@
+-- What needs an operator's attention. It reads the tuners, the queues and the runtime.
+
+CREATE VIEW matchmake_internal.region_alerts AS
+SELECT r.queue, r.region, kind, r.tuned_at AS since,
+       CASE kind
+           WHEN 'wait' THEN format('%s tickets matched in the last round, where the predicted waits '
+                                   'imply %s.', r.matched, round(r.expected))
+           WHEN 'latency' THEN format('Latency was %s ms above the best, where %s was predicted.',
+                                      round(r.actual_latency), round(r.predicted_latency))
+           ELSE format('Predictability was %s points above even, where %s was predicted.',
+                       round(r.actual_predictability), round(r.predicted_predictability))
+       END AS detail
+FROM matchmake_internal.queue q,
+     LATERAL (SELECT max(entry) - 1 AS entry FROM matchmake_internal.tuning_entry e
+              WHERE e.queue_id = q.queue_id) closed,
+     LATERAL (SELECT * FROM matchmake.tuning_regions r
+              WHERE r.queue = q.name AND r.entry = closed.entry OFFSET 0) r,
+     unnest(r.alerts) kind
+WHERE q.ladder_id IS NOT NULL;
+
+-- A schedule can be anything, so the pace of rounds is taken from the last few.
+CREATE VIEW matchmake_internal.tuner_alerts AS
+SELECT q.name AS queue, NULL::text AS region, 'tuner_stopped' AS kind, since,
+       concat_ws(' ', 'Two rounds of tuning have been missed.',
+                 (SELECT 'The job''s last error: ' || last_error FROM matchmake.jobs WHERE job = 'tune'))
+           AS detail
+FROM matchmake_internal.queue q
+LEFT JOIN matchmake_internal.tuner_passes(q.queue_id) p ON true,
+     LATERAL (SELECT max(tuned_at) AS last_at, percentile_disc(0.5) WITHIN GROUP (ORDER BY gap) AS pace
+              FROM (SELECT tuned_at, tuned_at - lead(tuned_at) OVER (ORDER BY entry DESC) AS gap
+                    FROM matchmake_internal.tuning_entry e
+                    WHERE e.queue_id = q.queue_id ORDER BY entry DESC LIMIT 5) recent) rounds,
+     coalesce(rounds.last_at, p.first_at) since
+WHERE q.ladder_id IS NOT NULL
+  AND since < matchmake.now() - 2 * greatest(rounds.pace, '15 minutes') - interval '1 minute';
+
+CREATE VIEW matchmake_internal.worker_alerts AS
+SELECT q.name AS queue, NULL::text AS region, 'passes_stopped' AS kind, since,
+       'Tickets are waiting, and no pass has seen them for over a minute.' AS detail
+FROM matchmake_internal.queue q
+LEFT JOIN matchmake_internal.tuner_passes(q.queue_id) p ON true,
+     LATERAL (SELECT enqueued_at FROM matchmake_internal.live_ticket t
+              WHERE t.queue_id = q.queue_id AND match_id IS NULL ORDER BY 1 LIMIT 1) oldest,
+     greatest(p.last_at, oldest.enqueued_at) since
+WHERE since < matchmake.now() - interval '90 seconds'
+UNION ALL
+-- A standby has no workers, and cannot see the primary's.
+SELECT NULL, NULL, 'worker_stopped', NULL, format('%s of %s workers are running.', running, workers)
+FROM matchmake_internal.runtime, matchmake_internal.running_workers() running
+WHERE running < workers AND NOT pg_is_in_recovery();
+
+CREATE VIEW matchmake.alerts AS
+TABLE matchmake_internal.region_alerts
+UNION ALL TABLE matchmake_internal.tuner_alerts
+UNION ALL TABLE matchmake_internal.worker_alerts;
+COMMENT ON VIEW matchmake.alerts IS 'what is wrong at present; empty when all is well';
+COMMENT ON COLUMN matchmake.alerts.queue IS 'the queue; null for an alert about all';
+COMMENT ON COLUMN matchmake.alerts.region IS 'the region whose tickets fare worse than predicted';
+COMMENT ON COLUMN matchmake.alerts.kind IS 'wait, predictability, latency, tuner_stopped, passes_stopped or worker_stopped';
+COMMENT ON COLUMN matchmake.alerts.since IS 'the start of the last round that showed it, or the last sign of life of what has stopped';
+COMMENT ON COLUMN matchmake.alerts.detail IS 'what was seen, in words';

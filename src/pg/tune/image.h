@@ -1,0 +1,24 @@
+/*
+ * image.h
+ *		Keeps one block of bytes per queue, which changes a little at a time, in a logged table.
+ */
+#ifndef MATCHMAKE_IMAGE_H
+#define MATCHMAKE_IMAGE_H
+
+#include "postgres.h"
+
+typedef struct Image
+{
+	size_t bytes; /* a multiple of 8; 0 if the queue has none */
+	const void *data;
+	bool damaged; /* what was stored could not be read, and counts as none */
+} Image;
+
+/* As last committed. Valid until the next call of any of these for the same queue. */
+extern Image image_read(int32 queue_id);
+
+/* These need the queue's LOCK_PASS, and the first an image_read() since it was taken. */
+extern void image_write(int32 queue_id, const void *data, size_t bytes);
+extern void image_delete(int32 queue_id);
+
+#endif
