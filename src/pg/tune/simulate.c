@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "utils/builtins.h"
+#include "miscadmin.h"
 #include "utils/timestamp.h"
 
 #include "core/bounds.h"
