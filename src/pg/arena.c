@@ -7,6 +7,7 @@
 #define FIRST_BLOCK_BYTES 512
 #define LARGEST_BLOCK_BYTES 65536
 #define MEMO_KEYS 16384
+#define MEMO_TRIAL 1024
 #define MEMO_KEY_BYTES 512
 
 void
@@ -24,21 +25,29 @@ arena_grow(Arena *arena, void *chunk, size_t bytes)
 						 : repalloc_huge(chunk, bytes);
 }
 
-void *
-memo_find(const Memo *memo, const void *key, size_t bytes)
+static bool
+is_worth_asking(const Memo *memo, size_t bytes)
 {
-	if (memo->keys == NULL || bytes > MEMO_KEY_BYTES)
+	return bytes <= MEMO_KEY_BYTES &&
+		   (list_length(memo->results) < MEMO_TRIAL || memo->hits > MEMO_TRIAL / 64);
+}
+
+void *
+memo_find(Memo *memo, const void *key, size_t bytes)
+{
+	if (memo->keys == NULL || !is_worth_asking(memo, bytes))
 		return NULL;
 
 	int number = intern_find(memo->keys, key, (int) bytes);
 
+	memo->hits += number >= 0;
 	return number >= 0 ? list_nth(memo->results, number) : NULL;
 }
 
 void *
 memo_keep(Memo *memo, const void *key, size_t bytes, void *result)
 {
-	if (bytes > MEMO_KEY_BYTES || list_length(memo->results) == MEMO_KEYS)
+	if (!is_worth_asking(memo, bytes) || list_length(memo->results) == MEMO_KEYS)
 		return result;
 
 	MemoryContext caller = MemoryContextSwitchTo(memo->context);

@@ -47,15 +47,16 @@ arena_copy(Arena *arena, const void *from, size_t bytes)
 /* Resizes a chunk of its own in the arena's context, which starts as NULL. */
 extern void *arena_grow(Arena *arena, void *chunk, size_t bytes);
 
-/* Results by the bytes that they came from. It keeps only so many, and only for short keys. */
+/* Results by the bytes that they came from. It keeps so many short keys, if keys repeat at all. */
 typedef struct Memo
 {
 	MemoryContext context;
 	Interner *keys;
 	List *results;
+	int64 hits;
 } Memo;
 
-extern void *memo_find(const Memo *memo, const void *key, size_t bytes);
+extern void *memo_find(Memo *memo, const void *key, size_t bytes);
 
 /* For a key that was not found. Returns the result. */
 extern void *memo_keep(Memo *memo, const void *key, size_t bytes, void *result);

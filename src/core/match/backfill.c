@@ -197,7 +197,7 @@ try_applicant(Backfill *backfill, const Entry *entry)
 
 	if (!may_meet_all(backfill, entry))
 		return;
-	for (int team = 0; team < shape->teams; team++)
+	for (int team = 0; team < shape->teams && !must_stop(backfill->pass); team++)
 	{
 		int room = shape->sizes[team] - backfill->players[team];
 
@@ -207,6 +207,7 @@ try_applicant(Backfill *backfill, const Entry *entry)
 
 		double gap = gap_between_teams(backfill);
 
+		backfill->pass->work += 5 * (int64) shape->teams;
 		if ((room > best_room || gap < best_gap) && newest_is_legal(backfill, gap, gap_before))
 		{
 			best = team;
@@ -228,6 +229,7 @@ fill_opening(Backfill *backfill, const Opening *opening)
 	Lane *reach = reach_lane(index, opening->region);
 
 	seat_players(backfill, opening);
+	backfill->pass->work += 50 * (int64) opening->count;
 
 	int wanted = Min(group->seats - group->players, SPARE_APPLICANTS) + SPARE_APPLICANTS;
 
@@ -249,11 +251,11 @@ fill_opening(Backfill *backfill, const Opening *opening)
 		record_match(backfill->pass, lineup);
 }
 
-CoreStatus
+void
 fill_openings(Pass *pass)
 {
 	if (pass->pool->opening_count == 0)
-		return CORE_OK;
+		return;
 
 	Backfill backfill = {
 		.pass = pass,
@@ -267,11 +269,10 @@ fill_openings(Pass *pass)
 
 	for (int i = 0; i < pass->pool->opening_count && pass->index.waiting > 0; i++)
 	{
-		if (pass->host->should_stop(pass->host))
-			return CORE_STOPPED;
+		if (must_stop(pass))
+			return;
 		if (pass->pool->openings[i].count > 0 &&
 			pass->pool->openings[i].region < pass->pool->region_count)
 			fill_opening(&backfill, &pass->pool->openings[i]);
 	}
-	return CORE_OK;
 }

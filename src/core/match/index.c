@@ -9,8 +9,7 @@
 
 #include "port/pg_bitutils.h"
 
-#define FEW_KEYS 48		   /* sorted by insertion */
-#define STOP_INTERVAL 8192 /* tickets between looks at the host */
+#define FEW_KEYS 48 /* sorted by insertion */
 
 typedef struct Key
 {
@@ -217,7 +216,7 @@ add_to_lanes(Pass *pass, int position)
 			lane_add(&index->reach[64 * word + pg_rightmost_one_pos64(regions)], position);
 }
 
-CoreStatus
+void
 build_index(Pass *pass)
 {
 	SkillIndex *index = &pass->index;
@@ -245,8 +244,9 @@ build_index(Pass *pass)
 		const Ticket *ticket = &pool->tickets[i];
 		int position = index->entry_of[i];
 
-		if (i % STOP_INTERVAL == STOP_INTERVAL - 1 && pass->host->should_stop(pass->host))
-			return CORE_STOPPED;
+		pass->work += 50 + 5 * pool->region_count;
+		if (must_stop(pass))
+			return;
 		if (position < 0)
 			continue;
 		make_entry(pass, ticket, &index->entries[position]);
@@ -256,7 +256,6 @@ build_index(Pass *pass)
 	for (int position = 0; position < index->count; position++)
 		if (!isinf(index->entries[position].nearest))
 			add_to_lanes(pass, position);
-	return CORE_OK;
 }
 
 /* Other lanes keep the entry's bit, and are read through this one. */

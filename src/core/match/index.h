@@ -23,7 +23,7 @@ typedef struct Walk
 	int run_end;
 } Walk;
 
-extern CoreStatus build_index(Pass *pass);
+extern void build_index(Pass *pass);
 extern void remove_entry(SkillIndex *index, const Entry *entry);
 
 /* The tickets that can play in a region, and those for whom it is best. */

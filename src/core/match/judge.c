@@ -151,6 +151,7 @@ split_group(Pass *pass, const Group *group, int64 polish)
 	bool found = split_teams(split);
 
 	split->context = NULL;
+	pass->cut_short |= split->gave_up;
 	pass->work += split->work + 10 * (int64) group->count;
 	return found;
 }

@@ -3,9 +3,9 @@
  *		One pass: each ticket in turn, oldest first, is the anchor of a search for its best match.
  *
  * Finding a legal match is NP-hard, so effort is rationed. A pass starts with some credit, earns
- * more for each ticket that it visits or places, and pays for every search. While it is in debt it
- * skips anchors, a different few in each pass. So its time is linear in the pool, whatever the
- * rules, and a small pool is still searched completely.
+ * more for each ticket that it visits or places, and pays for every search that fails. While it is
+ * in debt it skips anchors, other ones in each pass. So its time is linear in the pool, whatever
+ * the rules, and a small pool is still searched completely.
  */
 #include "core/match/index.h"
 #include "core/match/rule.h"
@@ -16,15 +16,16 @@
 #define CROWDED_POOL 128 /* worth trying the nearest neighbours first */
 #define BACKLOG 4096	 /* reading it is most of a pass, and searching it in vain must not be */
 #define NEWEST_TICKETS 64
+#define FAR_SIGHTED 4 /* of the newest, so many look through the whole pool */
 
 /* Work, in steps of about a nanosecond. */
-#define COMPLETE_EFFORT 40000000
+#define COMPLETE_EFFORT 100000000
 #define ANCHOR_EFFORT 200000
-#define STARTING_CREDIT 20000000
+#define CREDIT_PER_TICKET 25000
+#define LEAST_CREDIT 2000000
+#define MOST_CREDIT 10000000
 #define BACKLOG_CREDIT 500000
-#define CREDIT_PER_VISIT 20
 #define CREDIT_PER_PLACEMENT 400
-#define STOP_INTERVAL 2000000
 
 /* Lets a match that costs exactly its price through the terms that only break ties. */
 #define PRICE_TOLERANCE 1e-3
@@ -65,51 +66,78 @@ search_shape(Pass *pass, bool thorough)
 		polish_best(pass);
 }
 
-/* The players within the anchor's window, counted as far as a full match. */
+/* The players who could meet the anchor in any one region, counted as far as a full match. */
 static int
 players_in_reach(Pass *pass)
 {
 	SkillIndex *index = &pass->index;
-	int players = pass->anchor->size;
-	const Entry *entry;
-	Walk walk;
+	const Entry *anchor = pass->anchor;
+	int regions = pass->any_latency ? pass->pool->region_count : 1;
+	int most = anchor->size;
 
-	walk_from_entry(&walk, index, pass->anchor, pass->window, &index->live, &index->live);
-	while (players < pass->full.seats && (entry = walk_next(&walk)) != NULL)
-		players += entry->size;
-	pass->work += 10 * (int64) players;
-	return Min(players, pass->full.seats);
+	for (int region = 0; region < regions && most < pass->full.seats; region++)
+	{
+		Lane *lane = reach_lane(index, region);
+		int players = anchor->size;
+		const Entry *entry;
+		Walk walk;
+
+		if (!reaches(&anchor->reach, region))
+			continue;
+		walk_from_entry(&walk, index, anchor, pass->window, lane, lane);
+		for (; players < pass->full.seats && (entry = walk_next(&walk)) != NULL; pass->work += 15)
+			players += allows_pair(pass, anchor, entry, anchor->wait) ? entry->size : 0;
+		most = Max(most, players);
+	}
+	return Min(most, pass->full.seats);
+}
+
+/* Returns whether there is any shape with so many seats. More teams come before fuller ones. */
+static bool
+search_seats(Pass *pass, int seats, bool thorough)
+{
+	double wait = pass->anchor->wait;
+	int fewest = fewest_teams(pass->settings, wait);
+	bool any = false;
+
+	for (int teams = Min(pass->full.teams, seats); teams >= fewest && !pass->found; teams--)
+	{
+		pass->work += 10;
+		if (!make_shape(pass->settings, wait, teams, seats, &pass->shape))
+			continue;
+		search_shape(pass, thorough);
+		any = true;
+	}
+	return any;
 }
 
 /* Tries a full match, and then ever smaller ones as far as the anchor's wait allows. */
 static void
 search_anchor(Pass *pass, bool thorough)
 {
-	const MatchSettings *settings = pass->settings;
-	double wait = pass->anchor->wait;
-
 	if (pass->fewest_seats == pass->full.seats)
 	{
 		pass->shape = pass->full;
-		if (pass->index.players >= pass->full.seats)
-			search_shape(pass, thorough);
+		search_shape(pass, thorough);
 		return;
 	}
 
 	int64 deadline =
-		pass->work + (pass->pool->count <= SMALL_POOL ? COMPLETE_EFFORT : 10 * ANCHOR_EFFORT);
-	int least_seats = fewest_seats(settings, wait);
-	int least_teams = fewest_teams(settings, wait);
-	int seats = players_in_reach(pass);
+		pass->work + (pass->pool->count <= SMALL_POOL ? COMPLETE_EFFORT : LEAST_CREDIT);
+	int fewest = fewest_seats(pass->settings, pass->anchor->wait);
 
-	for (; seats >= least_seats && !pass->found && pass->work < deadline; seats--)
-		for (int teams = Min(pass->full.teams, seats); teams >= least_teams && !pass->found;
-			 teams--)
+	for (int seats = players_in_reach(pass); seats >= fewest && !pass->found; seats--)
+	{
+		if (must_stop(pass))
+			return;
+
+		/* With its effort spent, it still gets down to the smallest match, in longer strides. */
+		if (search_seats(pass, seats, thorough) && pass->work > deadline)
 		{
-			pass->work += 5 * (int64) pass->full.seats;
-			if (make_shape(settings, wait, teams, seats, &pass->shape))
-				search_shape(pass, thorough);
+			seats -= (seats - fewest) / 4;
+			pass->cut_short = true;
 		}
+	}
 }
 
 static void
@@ -119,6 +147,7 @@ set_anchor(Pass *pass, const Entry *anchor)
 	pass->binding = is_impatient(pass, anchor->ticket) ? NULL : pass->policy;
 	pass->window = skill_window(pass, anchor->wait);
 	pass->found = false;
+	pass->cut_short = false;
 	pass->best.cost =
 		pass->binding != NULL && pass->binding->price != NULL ? PRICE_TOLERANCE : INFINITY;
 }
@@ -127,7 +156,7 @@ set_anchor(Pass *pass, const Entry *anchor)
 static int *
 list_new_entries(Pass *pass, int *count)
 {
-	if (pass->timed)
+	if (pass->timed || pass->pool->count > BACKLOG)
 		return NULL;
 
 	int *entries = pass_array(pass, int, NEWEST_TICKETS);
@@ -142,23 +171,59 @@ list_new_entries(Pass *pass, int *count)
 	return entries;
 }
 
-static int64
+typedef struct Credit
+{
+	int64 to_find;	 /* spent by searches that fail */
+	int64 to_better; /* spent by those that succeed, which could have settled sooner */
+	int64 per_visit;
+} Credit;
+
+static Credit
 starting_credit(const Pool *pool)
 {
 	if (pool->count <= SMALL_POOL)
-		return PG_INT64_MAX / 2;
+		return (Credit){COMPLETE_EFFORT, COMPLETE_EFFORT, CREDIT_PER_TICKET};
 
-	/* Waits differ from pass to pass, and so then do the anchors that are skipped. */
+	int64 credit = pool->count > BACKLOG
+					   ? BACKLOG_CREDIT
+					   : Min(LEAST_CREDIT + (int64) CREDIT_PER_TICKET * pool->count, MOST_CREDIT);
 	pg_prng_state random;
 
+	/* Waits differ from pass to pass, and so then do the anchors that are skipped. */
 	pg_prng_seed(&random, (uint64) (int64) (pool->tickets[0].wait * 1000));
-
-	int64 jitter = (int64) pg_prng_uint64_range(&random, 0, BACKLOG_CREDIT);
-
-	return (pool->count > BACKLOG ? BACKLOG_CREDIT : STARTING_CREDIT) + jitter;
+	return (Credit){credit + (int64) pg_prng_uint64_range(&random, 0, BACKLOG_CREDIT), 2 * credit,
+					credit / pool->count + 10};
 }
 
-static CoreStatus
+/*
+ * An anchor that has provably no match is no partner for later ones either. Where rules change with
+ * waiting, the proof needs every older ticket to be gone, since their waits would count instead.
+ */
+static bool
+is_hopeless(const Pass *pass, bool is_oldest)
+{
+	return pass->binding == NULL && !pass->cut_short && (is_oldest || !pass->timed);
+}
+
+static void
+match_anchor(Pass *pass, Credit *credit, bool is_oldest)
+{
+	int64 before = pass->work;
+
+	search_anchor(pass, credit->to_better > 0 || pass->index.waiting <= CROWDED_POOL);
+	if (pass->found)
+	{
+		credit->to_better += credit->per_visit * pass->best.group.count - (pass->work - before);
+		credit->to_find += (int64) CREDIT_PER_PLACEMENT * pass->best.group.count;
+		record_match(pass, &pass->best);
+		return;
+	}
+	credit->to_find -= pass->work - before;
+	if (is_hopeless(pass, is_oldest))
+		remove_entry(&pass->index, pass->anchor);
+}
+
+static void
 match_anchors(Pass *pass)
 {
 	const Pool *pool = pass->pool;
@@ -166,50 +231,35 @@ match_anchors(Pass *pass)
 	int new_count = 0;
 	const int *new_entries = list_new_entries(pass, &new_count);
 	bool has_prices = pass->policy != NULL && pass->policy->price != NULL;
-	int64 credit = starting_credit(pool);
-	int64 spare = credit; /* for bettering matches that are already legal */
-	int64 next_stop = pass->work + STOP_INTERVAL;
+	Credit credit = starting_credit(pool);
+	bool is_oldest = true;
 
 	for (int i = 0; i < pool->count && index->players >= pass->fewest_seats; i++)
 	{
+		const Ticket *ticket = &pool->tickets[i];
 		int position = index->entry_of[i];
 
 		/* Those who have just come are never lost behind a backlog that cannot match. */
 		if (i == pool->count - NEWEST_TICKETS)
-			credit = Max(credit, 0) + BACKLOG_CREDIT;
-		credit += CREDIT_PER_VISIT;
-		if (position < 0 || credit < 0 || !is_waiting(index, position))
+			credit.to_find = Max(credit.to_find, 0) + BACKLOG_CREDIT;
+		pass->far_sighted = i >= pool->count - FAR_SIGHTED && !ticket->searched;
+		credit.to_find += credit.per_visit;
+		if (position < 0 || !is_waiting(index, position))
 			continue;
 
 		/* Under prices the new ticket picks its match. Otherwise the oldest it enables does. */
-		bool stale = new_entries != NULL && pool->tickets[i].searched &&
-					 !is_impatient(pass, &pool->tickets[i]);
+		bool stale = new_entries != NULL && ticket->searched && !is_impatient(pass, ticket);
 
-		if (stale && has_prices)
-			continue;
-		set_anchor(pass, &index->entries[position]);
-		if (stale && !has_new_neighbour(pass, new_entries, new_count))
-			continue;
-
-		int64 before = pass->work;
-
-		search_anchor(pass, spare > 0 || index->waiting <= CROWDED_POOL);
-		if (pass->found)
+		if ((credit.to_find >= 0 || pass->far_sighted) && !(stale && has_prices))
 		{
-			spare -= pass->work - before;
-			spare += (int64) CREDIT_PER_VISIT * pass->best.group.count;
-			credit += (int64) CREDIT_PER_PLACEMENT * pass->best.group.count;
-			record_match(pass, &pass->best);
+			set_anchor(pass, &index->entries[position]);
+			if (!stale || has_new_neighbour(pass, new_entries, new_count))
+				match_anchor(pass, &credit, is_oldest);
+			if (must_stop(pass))
+				return;
 		}
-		else
-			credit -= pass->work - before;
-
-		if (pass->work >= next_stop && pass->host->should_stop(pass->host))
-			return CORE_STOPPED;
-		if (pass->work >= next_stop)
-			next_stop = pass->work + STOP_INTERVAL;
+		is_oldest &= !is_waiting(index, position);
 	}
-	return CORE_OK;
 }
 
 CoreStatus
@@ -218,16 +268,13 @@ run_pass(Pass *pass)
 	PassBuffer buffer;
 
 	pass_begin(pass, &buffer);
-
-	CoreStatus status = build_index(pass);
-
-	if (status == CORE_OK)
-		status = fill_openings(pass);
-	if (status == CORE_OK)
-		status = match_anchors(pass);
+	build_index(pass);
+	fill_openings(pass);
+	if (!pass->stopped)
+		match_anchors(pass);
 	pass->result->timed = pass->timed;
 	pass_end(pass);
-	return status;
+	return pass->stopped ? CORE_STOPPED : CORE_OK;
 }
 
 CoreStatus

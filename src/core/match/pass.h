@@ -13,6 +13,7 @@
 #include "core/match/cost.h"
 #include "core/match/split.h"
 
+#define POLL_WORK 1000000
 #define MAX_CHECKS 64
 #define MAX_TRAITS 32
 #define SIZE_TRAITS 8 /* the first traits are party sizes; rules hand out the others */
@@ -150,7 +151,8 @@ typedef struct Pass
 	bool checks_teams;
 	bool checks_lineups;
 	bool distinct_teams;
-	uint32 *traits; /* for each ticket, from the rules; or NULL */
+	uint32 *traits;	 /* for each ticket, from the rules; or NULL */
+	int trait_count; /* handed out, beyond the sizes */
 
 	/* The search from one anchor. */
 	const Entry *anchor;
@@ -159,7 +161,12 @@ typedef struct Pass
 	double window; /* the widest skill gap */
 	Lineup best;
 	bool found;
+	bool far_sighted; /* it may look through the whole pool for partners */
+	bool cut_short;	  /* a legal match may have been missed */
+
 	int64 work; /* in steps of about a nanosecond */
+	int64 work_at_poll;
+	bool stopped;
 
 	/* Workspace. */
 	Group draft;
@@ -226,7 +233,19 @@ extern void *result_space(Pass *pass, size_t bytes);
 extern CoreStatus run_pass(Pass *pass);
 
 /* backfill.c */
-extern CoreStatus fill_openings(Pass *pass);
+extern void fill_openings(Pass *pass);
+
+/* Asks the host, if enough work has been done since it was last asked. */
+static inline bool
+must_stop(Pass *pass)
+{
+	if (unlikely(pass->work - pass->work_at_poll > POLL_WORK))
+	{
+		pass->work_at_poll = pass->work;
+		pass->stopped = pass->stopped || pass->host->should_stop(pass->host);
+	}
+	return pass->stopped;
+}
 
 static inline int
 ticket_number(const Pass *pass, const Entry *entry)

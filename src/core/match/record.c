@@ -61,7 +61,20 @@ result_space(Pass *pass, size_t bytes)
 	return space;
 }
 
-/* Renumbers at random the teams that nothing tells apart, so that no number favours anybody. */
+static bool
+may_renumber(Pass *pass, const Lineup *lineup, const int *numbers)
+{
+	int *team_of = pass->split.team_of;
+
+	for (int i = 0; i < lineup->group.count; i++)
+		team_of[i] = numbers[lineup->team_of[i]];
+	for (int team = 0; team < lineup->shape.teams; team++)
+		if (!rules_allow_team(pass, &lineup->group, team_of, team))
+			return false;
+	return true;
+}
+
+/* Renumbers at random the teams that could change places, so that no number favours anybody. */
 static void
 shuffle_teams(Pass *pass, Lineup *lineup)
 {
@@ -88,6 +101,9 @@ shuffle_teams(Pass *pass, Lineup *lineup)
 		numbers[team] = numbers[other];
 		numbers[other] = team;
 	}
+
+	if (pass->distinct_teams && !may_renumber(pass, lineup, numbers))
+		return;
 
 	memcpy(sizes, shape->sizes, sizeof(int) * shape->teams);
 	for (int team = 0; team < shape->teams; team++)
@@ -215,7 +231,7 @@ record_match(Pass *pass, Lineup *lineup)
 	};
 	recorder->next += match->count;
 
-	if (opening == NULL && !pass->distinct_teams)
+	if (opening == NULL)
 		shuffle_teams(pass, lineup);
 	measure_players(pass, lineup);
 	write_placements(pass, lineup, first, match);

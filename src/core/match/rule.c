@@ -6,11 +6,12 @@
 
 #define CHECK_WORK 8 /* for each member that a rule looks at */
 
-/* The cheapest to ask come first. */
+/* The cheapest to ask come first. Roles need their traits, so they precede others that want some.
+ */
 const Rule *const all_rules[] = {
 	&distance_rule,	  &overlap_rule, &newcomers_rule,  &own_skill_gap_rule,
 	&cross_play_rule, &blocks_rule,	 &no_rematch_rule, &team_spread_rule,
-	&totals_rule,	  &roles_rule,	 &party_gap_rule,  NULL,
+	&roles_rule,	  &totals_rule,	 &party_gap_rule,  NULL,
 };
 
 void
@@ -41,6 +42,19 @@ enforce(Pass *pass, const Rule *rule, const void *state, const char *subject)
 	pass->checks_groups |= rule->allows_group != NULL;
 	pass->checks_teams |= rule->allows_team != NULL;
 	pass->checks_lineups |= rule->allows_lineup != NULL;
+}
+
+int
+claim_traits(Pass *pass, int count)
+{
+	int first = SIZE_TRAITS + pass->trait_count;
+
+	if (first + count > MAX_TRAITS)
+		return -1;
+	if (pass->traits == NULL)
+		pass->traits = pass_array(pass, uint32, pass->ticket_count);
+	pass->trait_count += count;
+	return first;
 }
 
 Column

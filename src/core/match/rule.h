@@ -70,6 +70,12 @@ extern const Rule *const all_rules[];
 extern void start_rules(Pass *pass);
 extern void enforce(Pass *pass, const Rule *rule, const void *state, const char *subject);
 
+/*
+ * Traits mark the tickets that offer something scarce, and every shortlist gets some of each. This
+ * hands out so many bits of pass->traits, and returns the first, or -1 if too few are left.
+ */
+extern int claim_traits(Pass *pass, int count);
+
 /* Returns the attribute, for a rule that has choices to add. */
 extern Attribute *want_attribute(AttributeList *attributes, const char *name, AttributeType type);
 

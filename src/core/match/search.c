@@ -12,7 +12,7 @@
 #include "port/pg_bitutils.h"
 
 #define SPARE_CANDIDATES 32 /* beyond two for each seat */
-#define LOOKS_PER_CANDIDATE 8
+#define LOOKS_PER_CANDIDATE 16
 #define SWAP_ROUNDS 4
 #define PRICED_REGIONS 8 /* a match is not worth its price further off than this */
 
@@ -35,6 +35,7 @@ typedef struct Search
 	Pass *pass;
 	Group *group;
 	int region;
+	RegionSet tried; /* to the end, before this one */
 
 	/* At each depth, the candidates still in play are a prefix of this array. */
 	Candidate *candidates;
@@ -125,7 +126,8 @@ shortlist_from(Search *search, Lane *lane, const Lane *filter, int wanted)
 	Walk walk;
 
 	walk_from_entry(&walk, &pass->index, pass->anchor, pass->window, lane, filter);
-	for (int looks = LOOKS_PER_CANDIDATE * wanted; looks > 0 && search->count < end; looks--)
+	for (int looks = pass->far_sighted ? pass->index.count : LOOKS_PER_CANDIDATE * wanted;
+		 looks > 0 && search->count < end; looks--)
 	{
 		const Entry *entry = walk_next(&walk);
 
@@ -156,6 +158,7 @@ make_shortlist(Search *search)
 	search->shortlists++;
 	if (shortlist_from(search, reach, reach, wanted))
 		return;
+	pass->cut_short = true;
 	if (pass->any_latency)
 		shortlist_from(search, home_lane(index, search->region), reach, wanted / 2);
 	for (uint32 traits = index->traits_in_use; traits != 0; traits &= traits - 1)
@@ -356,7 +359,7 @@ improve_by_swaps(Search *search, double cost)
 
 	group.members = memcpy(search->entries, group.members, sizeof(Entry *) * group.count);
 	memcpy(search->swapped, search->members, sizeof(Candidate) * group.count);
-	for (int round = 0; round < SWAP_ROUNDS; round++)
+	for (int round = 0; round < SWAP_ROUNDS && !must_stop(search->pass); round++)
 	{
 		double saved = swap_once(search, &group);
 
@@ -487,7 +490,7 @@ explore(Search *search, int active, double cost, double low, double high)
 	Pass *pass = search->pass;
 	bool check = search->descended || search->group->count == 1;
 
-	for (; active > 0 && pass->work < search->deadline; check = true)
+	for (; active > 0 && pass->work < search->deadline && !must_stop(pass); check = true)
 	{
 		if (check && !is_promising(search, active, cost, low, high))
 			return;
@@ -497,6 +500,20 @@ explore(Search *search, int active, double cost, double low, double high)
 		pass->work += 2 * active + 20;
 		explore_with(search, active, &search->candidates[active], cost, low, high);
 	}
+}
+
+/*
+ * Whether a region searched before had every one of these candidates. The search there found no
+ * legal match, and whether a group is legal does not depend on which shared region it plays in.
+ */
+static bool
+is_known_in_vain(const Search *search)
+{
+	RegionSet shared = search->tried;
+
+	for (int i = 0; i < search->count; i++)
+		share_regions(&shared, &search->candidates[i].entry->reach);
+	return share_regions(&shared, &search->tried);
 }
 
 static void
@@ -514,10 +531,13 @@ search_region(Search *search, int region, int64 effort)
 		return;
 	}
 	make_shortlist(search);
+	if (!pass->found && pass->binding == NULL && is_known_in_vain(search))
+		return;
 
 	/* However little the effort, there is enough to finish the first descent. */
 	search->deadline = pass->work + effort + 40 * (int64) search->count * pass->shape.seats;
 	explore(search, search->count, anchor->own, anchor->skill, anchor->skill);
+	pass->cut_short |= pass->work >= search->deadline;
 }
 
 /* Takes from a set the region with the least latency for the anchor. */
@@ -548,6 +568,7 @@ search_groups(Pass *pass, int64 effort, bool thorough)
 	RegionSet regions = pass->anchor->reach;
 
 	search->thorough = thorough;
+	search->tried = (RegionSet){0};
 	search->group = start_draft(pass);
 	if (!parties_may_fit(search->group) || !rules_allow_group(pass, search->group))
 		return;
@@ -562,9 +583,10 @@ search_groups(Pass *pass, int64 effort, bool thorough)
 		int region = take_nearest_region(pass, &regions);
 
 		/* Without prices nothing has a negative cost, so further regions can only be dearer. */
-		if (region == NO_REGION || (pass->found && !thorough) ||
+		if (region == NO_REGION || (pass->found && !thorough) || must_stop(pass) ||
 			(!has_prices && own_cost(pass, pass->anchor, region) >= pass->best.cost))
 			break;
 		search_region(search, region, effort);
+		search->tried.words[region / 64] |= (uint64) !pass->cut_short << (region % 64);
 	}
 }

@@ -96,6 +96,11 @@ fewest_seats(const MatchSettings *settings, double wait)
 bool
 make_shape(const MatchSettings *settings, double wait, int teams, int seats, Shape *shape)
 {
+	if (settings->named_teams.count == 0 &&
+		(seats > teams * settings->team_size || seats < teams * smallest_team(settings, 0, wait) ||
+		 (seats % teams != 0 && !settings->uneven_teams)))
+		return false;
+
 	shape->teams = teams;
 	shape->seats = 0;
 	for (int team = 0; team < teams; team++)

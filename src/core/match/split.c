@@ -17,6 +17,7 @@
 #define HALF_SUBSETS (1 << (EXACT_SPLIT_PARTIES / 2))
 #define SAMPLE_PER_TEAM 6 /* parties dealt again from a team too large to take whole */
 #define SAMPLE_TRIES 6
+#define SHAKE_SWAPS 6
 #define ENUMERABLE_PARTIES 12 /* few enough to polish by trying every split */
 #define RULE_WORK 40
 #define ROUNDING 1e-9 /* sums in another order must not break a limit that is met exactly */
@@ -370,27 +371,41 @@ is_done(const Dealer *dealer)
 	return split->work >= dealer->deadline || (dealer->found && split->gap <= split->close_enough);
 }
 
-/* Leaves a local optimum by swapping two parties at random, and improves from there. */
+/* Swaps two parties of the trial at random, if they are of a size and the rules allow it. */
 static void
-shake(Dealer *dealer, const int *from)
+swap_at_random(Dealer *dealer)
 {
 	Split *split = dealer->split;
+	int *team_of = dealer->trial.team_of;
 	int a = (int) pg_prng_uint64_range(&dealer->random, 0, split->count - 1);
 	int b = (int) pg_prng_uint64_range(&dealer->random, 0, split->count - 1);
-	int team_a = from[a];
-	int team_b = from[b];
-	int *team_of = dealer->trial.team_of;
+	int team_a = team_of[a];
+	int team_b = team_of[b];
 
 	split->work += RULE_WORK;
-	if (team_a == team_b || split->parties[a].size != split->parties[b].size)
+	if (split->parties[a].size != split->parties[b].size)
 		return;
-	memcpy(dealer->partial.team_of, from, sizeof(int) * split->count);
-	dealer->partial.team_of[a] = team_b;
-	dealer->partial.team_of[b] = team_a;
-	start_trial(dealer, dealer->partial.team_of);
+	team_of[a] = team_b;
+	team_of[b] = team_a;
 	if (team_is_legal(split, team_of, team_a) && team_is_legal(split, team_of, team_b) &&
 		split_is_legal(split, team_of))
-		improve_trial(dealer);
+	{
+		dealer->trial.sums[team_a] += split->parties[b].skill - split->parties[a].skill;
+		dealer->trial.sums[team_b] += split->parties[a].skill - split->parties[b].skill;
+		return;
+	}
+	team_of[a] = team_a;
+	team_of[b] = team_b;
+}
+
+/* Leaves the best split by more swaps than one exchange can undo, and improves from there. */
+static void
+shake(Dealer *dealer)
+{
+	start_trial(dealer, dealer->split->team_of);
+	for (int swaps = 0; swaps < SHAKE_SWAPS; swaps++)
+		swap_at_random(dealer);
+	improve_trial(dealer);
 }
 
 /* Solos go where skill is most wanted. Parties are spread out, or packed if that failed. */
@@ -555,6 +570,6 @@ split_teams(Split *split)
 			break;
 	}
 	while (dealer.found && split->count > ENUMERABLE_PARTIES && !is_done(&dealer))
-		shake(&dealer, split->team_of);
+		shake(&dealer);
 	return dealer.found;
 }

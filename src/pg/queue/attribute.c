@@ -27,6 +27,7 @@ struct AttributeReader
 	bool strict;
 
 	Arena *arena;
+	StringInfoData spelling;
 	Interner *labels;
 	Interner *kinds; /* each is the labels of its "equal" attributes */
 	uint32 *kind_keys;
@@ -58,6 +59,7 @@ attribute_reader(const QueueSettings *settings, Arena *arena)
 								.kinds = interner_create(),
 								.objects.context = arena->context,
 								.choices.context = arena->context};
+	initStringInfo(&reader->spelling);
 	return reader;
 }
 
@@ -71,23 +73,20 @@ label_count(const AttributeReader *reader)
 static int32
 label_of(AttributeReader *reader, const JsonbValue *value)
 {
-	StringInfoData bytes;
+	StringInfo bytes = &reader->spelling;
 
-	initStringInfo(&bytes);
+	resetStringInfo(bytes);
 	if (value->type == jbvString)
 	{
-		appendStringInfoChar(&bytes, '"');
-		appendBinaryStringInfo(&bytes, value->val.string.val, value->val.string.len);
+		appendStringInfoChar(bytes, '"');
+		appendBinaryStringInfo(bytes, value->val.string.val, value->val.string.len);
 	}
 	else if (value->type == jbvNumeric)
-		appendStringInfoString(&bytes, numeric_normalize(value->val.numeric));
+		appendStringInfoString(bytes, numeric_normalize(value->val.numeric));
 	else
-		JsonbToCString(&bytes, &JsonbValueToJsonb(unconstify(JsonbValue *, value))->root, 0);
+		JsonbToCString(bytes, &JsonbValueToJsonb(unconstify(JsonbValue *, value))->root, 0);
 
-	int32 label = intern(reader->labels, bytes.data, bytes.len);
-
-	pfree(bytes.data);
-	return label;
+	return intern(reader->labels, bytes->data, bytes->len);
 }
 
 static JsonbValue

@@ -4,34 +4,52 @@
  */
 #include "core/match/rule.h"
 
+typedef struct Blocks
+{
+	const Pass *pass;
+	uint8 *marks; /* for each ticket, so that most pairs need not be looked up */
+} Blocks;
+
+#define BLOCKS_ANOTHER 1
+#define IS_BLOCKED 2
+
 static void
 start(Pass *pass)
 {
+	Blocks *blocks = NULL;
+
 	for (int i = 0; pass->any_details && i < pass->ticket_count; i++)
 	{
 		const TicketDetails *details = pass->pool->tickets[i].details;
 
-		if (details != NULL && details->blocked.count > 0)
+		if (details == NULL || details->blocked.count == 0)
+			continue;
+		if (blocks == NULL)
 		{
-			enforce(pass, &blocks_rule, pass, NULL);
-			return;
+			blocks = pass_array(pass, Blocks, 1);
+			*blocks = (Blocks){pass, pass_array(pass, uint8, pass->ticket_count)};
+			enforce(pass, &blocks_rule, blocks, NULL);
 		}
+		blocks->marks[i] |= BLOCKS_ANOTHER;
+		for (int j = 0; j < details->blocked.count; j++)
+			blocks->marks[details->blocked.items[j].ticket] |= IS_BLOCKED;
 	}
 }
 
-static bool
-blocks(const Pass *pass, const Entry *entry, const Entry *other)
+static inline bool
+has_blocked(const Blocks *blocks, const Entry *entry, const Entry *other)
 {
-	const TicketDetails *details = entry->ticket->details;
+	int number = ticket_number(blocks->pass, other);
 
-	return details != NULL && details->blocked.count > 0 &&
-		   find_avoidance(details->blocked, ticket_number(pass, other)) != NULL;
+	return (blocks->marks[ticket_number(blocks->pass, entry)] & BLOCKS_ANOTHER) &&
+		   (blocks->marks[number] & IS_BLOCKED) &&
+		   find_avoidance(entry->ticket->details->blocked, number) != NULL;
 }
 
 static bool
 not_blocked(const void *state, const Entry *a, const Entry *b, double wait)
 {
-	return !blocks(state, a, b) && !blocks(state, b, a);
+	return !has_blocked(state, a, b) && !has_blocked(state, b, a);
 }
 
 const Rule blocks_rule = {

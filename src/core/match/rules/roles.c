@@ -33,6 +33,7 @@ typedef struct Roles
 	int count;
 	int teams[MAX_RULE_ITEMS]; /* that each belongs to */
 	Column column;
+	int first_trait;
 	uint32 *masks; /* workspace */
 	int8 *seats;
 } Roles;
@@ -140,10 +141,11 @@ start(Pass *pass)
 		note_curve(pass, &roles->roles[i].count);
 	}
 
-	pass->traits = pass_array(pass, uint32, pass->ticket_count);
+	roles->first_trait = claim_traits(pass, roles->count);
 	for (int i = 0; i < pass->ticket_count; i++)
 		for (int player = 0; player < pass->pool->tickets[i].size; player++)
-			pass->traits[i] |= offered_by(roles, &pass->pool->tickets[i], player) << SIZE_TRAITS;
+			pass->traits[i] |= offered_by(roles, &pass->pool->tickets[i], player)
+							   << roles->first_trait;
 	enforce(pass, &roles_rule, roles, NULL);
 }
 
@@ -219,8 +221,9 @@ find_seat(Seating *seating, int player, uint32 *tried)
 static inline bool
 seat_player(const Roles *roles, Seating *seating, const Entry *entry, int player)
 {
-	uint32 offered =
-		entry->size == 1 ? entry->traits >> SIZE_TRAITS : offered_by(roles, entry->ticket, player);
+	uint32 offered = entry->size == 1
+						 ? entry->traits >> roles->first_trait & ((1U << roles->count) - 1)
+						 : offered_by(roles, entry->ticket, player);
 	uint32 tried = 0;
 
 	seating->masks[seating->count] = offered | 1U << FREE_SEAT;

@@ -79,6 +79,28 @@ conflicts(const MatchSettings *settings, double timeout, Reason *reason)
 	return false;
 }
 
+/* Marks the tickets that pull a total towards its least, and those that pull it under its most. */
+static void
+mark_helpful(Pass *pass, const Total *total)
+{
+	const AttributeRule *rule = total->rule;
+	int seats = pass->full.seats / (rule->per == PER_TEAM ? pass->full.teams : 1);
+	int high = rule->min.count > 0 ? claim_traits(pass, 1) : -1;
+	int low = rule->max.count > 0 ? claim_traits(pass, 1) : -1;
+	double least = least_at(&rule->min, 0) / seats;
+	double most = curve_at(&rule->max, 0) / seats;
+
+	for (int ticket = 0; ticket < pass->ticket_count; ticket++)
+	{
+		double each = total->amounts[ticket] / pass->pool->tickets[ticket].size;
+
+		if (high >= 0 && each >= least)
+			pass->traits[ticket] |= 1U << high;
+		if (low >= 0 && each <= most)
+			pass->traits[ticket] |= 1U << low;
+	}
+}
+
 static void
 start(Pass *pass)
 {
@@ -97,6 +119,7 @@ start(Pass *pass)
 
 				total->amounts[ticket] += value.count == VALUE_NUMBER ? value.number : 0;
 			}
+		mark_helpful(pass, total);
 		note_curve(pass, &rules[i].min);
 		note_curve(pass, &rules[i].max);
 		enforce(pass, &totals_rule, total, rules[i].attribute);
