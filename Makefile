@@ -22,7 +22,16 @@ ISOLATION_OPTS = --inputdir=test --outputdir=. --load-extension=$(EXTENSION)
 PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
 PG_CFLAGS = -std=gnu11 -Wextra -Wno-unused-parameter -Wno-declaration-after-statement \
 	-Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition -MMD -MP
-CORE_LIBS = -lnlopt -lm
+# These two let marked loops be vectorized; they start no threads and change no other result.
+PG_CFLAGS += -fopenmp-simd -fno-math-errno
+
+# Debian's alternatives may point libblis at a build that starts threads, so name the serial one.
+BLIS_DIR := $(shell gcc -print-multiarch)/blis-serial
+BLIS_CPPFLAGS ?= -isystem /usr/include/$(BLIS_DIR)
+BLIS_LIBS ?= -L/usr/lib/$(BLIS_DIR) -Wl,-rpath,/usr/lib/$(BLIS_DIR) -lblis
+PG_CPPFLAGS += $(BLIS_CPPFLAGS)
+
+CORE_LIBS = -lnlopt $(BLIS_LIBS) -lm
 SHLIB_LINK = -Wl,--version-script=src/pg/exports.map $(CORE_LIBS)
 EXTRA_CLEAN = $(OBJS:.o=.d) build
 
