@@ -9,7 +9,8 @@ CREATE TABLE matchmake_internal.ladder (
     ladder_id integer PRIMARY KEY,
     name text COLLATE "C" NOT NULL UNIQUE,
     settings jsonb NOT NULL, -- as given, without defaults
-    created_at timestamptz NOT NULL
+    created_at timestamptz NOT NULL,
+    novice_model integer NOT NULL -- the active version; 0 for none
 );
 
 -- No index covers a column that a result changes, and pages keep room, so updates stay HOT.
@@ -25,8 +26,12 @@ CREATE TABLE matchmake_internal.rating (
     season_games integer NOT NULL,
     player text COLLATE "C" NOT NULL,
     state float8[], -- what else the model keeps, after a version
+    profile bytea, -- what the novice model remembers of a novice's games
     PRIMARY KEY (ladder_id, player)
 ) WITH (fillfactor = 80);
+
+-- Trying to compress a profile would cost more than the estimate does.
+ALTER TABLE matchmake_internal.rating ALTER profile SET STORAGE external;
 
 -- One row for each rated match: all that a rebuild needs, and what rating it gave. An array has
 -- an element for each player, in the order of "players", unless it says otherwise. An optional

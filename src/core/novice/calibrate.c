@@ -90,8 +90,8 @@ observe(void *context, int32 sample, const Novice *novice)
 	if (cohort->samples[sample].served_at >= calibrator->cut)
 		return;
 	add_to_spread(&calibrator->labels,
-				  in_betas(cohort->model, career_label(career_of_sample(cohort, sample),
-													   design->label_game, calibrator->cut)));
+				  relative_skill(cohort->model, career_label(career_of_sample(cohort, sample),
+															 design->label_game, calibrator->cut)));
 	if (design->shape.context > 0)
 		raw_context(calibrator->estimator, cohort->model, novice, raw);
 	for (int i = 0; i < design->shape.context; i++)

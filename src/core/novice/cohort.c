@@ -11,7 +11,7 @@
 
 Cohort *
 cohort_create(Host *host, const Model *model, const GameLayout *layout, int novice_games,
-			  int horizon, int player_count, int careers, int samples)
+			  int player_count, int careers, int samples)
 {
 	Cohort *cohort = host_array(host, Cohort, 1);
 
@@ -19,7 +19,7 @@ cohort_create(Host *host, const Model *model, const GameLayout *layout, int novi
 					   model,
 					   *layout,
 					   novice_games,
-					   Max(horizon, novice_games),
+					   .player_count = player_count,
 					   .careers = host_array(host, Career, careers),
 					   .samples = host_array(host, GameSample, samples),
 					   .contests = host_array(host, Contest, samples),
@@ -39,21 +39,25 @@ sample_bytes(const GameLayout *layout)
 }
 
 void
-cohort_enroll(Cohort *cohort, int32 player, int64 debut_at)
+cohort_enroll(Cohort *cohort, int32 player, int games, int64 debut_at)
 {
-	cohort->careers[cohort->career_count++] =
-		(Career){player, 0, debut_at, host_array(cohort->host, Milestone, cohort->horizon),
-				 host_array(cohort->host, int32, cohort->novice_games)};
+	cohort->careers[cohort->career_count++] = (Career){player,
+													   0,
+													   games,
+													   debut_at,
+													   host_array(cohort->host, Milestone, games),
+													   host_array(cohort->host, int32, games)};
 	cohort->career_of[player] = cohort->career_count;
 }
 
-/* NULL for a player who is not enrolled. */
+/* NULL for a player who is not followed, or no longer. */
 static Career *
 career_in_seat(const Cohort *cohort, const Seat *seat)
 {
-	int32 number = cohort->career_of[seat->player];
+	int32 number = seat->player < cohort->player_count ? cohort->career_of[seat->player] : 0;
+	Career *career = number > 0 ? &cohort->careers[number - 1] : NULL;
 
-	return number > 0 ? &cohort->careers[number - 1] : NULL;
+	return career != NULL && career->games < career->last_game ? career : NULL;
 }
 
 double
@@ -144,9 +148,9 @@ add_contest(Cohort *cohort, const MatchResult *match, int64 position, Rating *ra
 
 	Contest *contest = &cohort->contests[cohort->contest_count++];
 
-	*contest = (Contest){position, count,
-						 .samples = copy_of(cohort->host, samples, count * sizeof(int32)),
-						 .sample_teams = copy_of(cohort->host, teams, count * sizeof(int16))};
+	*contest =
+		(Contest){position, count, .samples = copy_of(cohort->host, samples, count * sizeof(int32)),
+				  .sample_teams = copy_of(cohort->host, teams, count * sizeof(int16))};
 	weigh_teams(cohort, contest, match, ratings);
 	choose_duels(cohort, contest, match);
 }
@@ -166,16 +170,19 @@ cohort_add_match(Cohort *cohort, const PlayedMatch *played, int64 position, Rati
 		const Rating *rating = &ratings[match->seats[i].player];
 
 		games[i] = NULL;
-		if (career == NULL || career->games == cohort->horizon)
+		if (career == NULL)
 			continue;
 		career->milestones[career->games++] = (Milestone){rating->mu, position};
 		if (career->games >= cohort->novice_games)
 			continue;
 		games[i] = host_array(cohort->host, float, game_size(&cohort->layout));
 		career->samples[career->games - 1] = cohort->sample_count;
-		cohort->samples[cohort->sample_count++] =
-			(GameSample){(int32) (career - cohort->careers), career->games, rating->mu,
-						 rating->sigma, position, games[i]};
+		cohort->samples[cohort->sample_count++] = (GameSample){(int32) (career - cohort->careers),
+															   career->games,
+															   rating->mu,
+															   rating->sigma,
+															   position,
+															   games[i]};
 	}
 	if (cohort->sample_count > samples_before)
 		describe_games(&cohort->layout, played, games);
@@ -189,24 +196,24 @@ CoreStatus
 visit_samples(const Cohort *cohort, const Estimator *estimator, SampleVisitor visit, void *context)
 {
 	Host *host = cohort->host;
-	void *pool = host->allocate(host, pool_bytes(estimator));
+	void *profile = host->allocate(host, profile_bytes(estimator));
 
 	for (const Career *career = cohort->careers; career < cohort->careers + cohort->career_count;
 		 career++)
 	{
 		if (host->should_stop(host))
 			return CORE_STOPPED;
-		memset(pool, 0, pool_bytes(estimator));
+		memset(profile, 0, profile_bytes(estimator));
 		for (int i = 0; i < Min(career->games, cohort->novice_games - 1); i++)
 		{
 			const GameSample *sample = &cohort->samples[career->samples[i]];
 
-			pool_add(estimator, pool, sample->game);
+			profile_add(estimator, profile, sample->game);
 			visit(context, career->samples[i],
-				  &(Novice){sample->game, pool, sample->mu, sample->sigma, sample->games});
+				  &(Novice){sample->game, profile, sample->mu, sample->sigma, sample->games});
 		}
 	}
-	host->release(host, pool);
+	host->release(host, profile);
 	return CORE_OK;
 }
 

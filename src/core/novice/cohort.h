@@ -22,7 +22,8 @@ typedef struct Milestone
 typedef struct Career
 {
 	int32 player;
-	int games; /* up to the cohort's horizon */
+	int games;	   /* so far */
+	int last_game; /* that is followed */
 	int64 debut_at;
 	Milestone *milestones; /* for each of those games */
 	int32 *samples;		   /* for each of those before novice_games */
@@ -64,7 +65,6 @@ typedef struct Cohort
 	const Model *model;
 	GameLayout layout;
 	int novice_games;
-	int horizon; /* the last game whose rating is kept as a label; at least novice_games */
 
 	int career_count; /* these three are in order of time */
 	Career *careers;
@@ -73,20 +73,20 @@ typedef struct Cohort
 	int contest_count;
 	Contest *contests;
 
+	int player_count;
 	int32 *career_of; /* for each player, the career's number plus one, or 0 */
 	pg_prng_state random;
 } Cohort;
 
 /* Room for so many careers and samples, among players numbered below player_count. */
 extern Cohort *cohort_create(Host *host, const Model *model, const GameLayout *layout,
-							 int novice_games, int horizon, int player_count, int careers,
-							 int samples);
+							 int novice_games, int player_count, int careers, int samples);
 
 /* About how much memory a sample takes, with its contest and its input to a network. */
 extern size_t sample_bytes(const GameLayout *layout);
 
-/* Follows a player, from a first game that is yet to be added. */
-extern void cohort_enroll(Cohort *cohort, int32 player, int64 debut_at);
+/* Follows a player through so many games, from a first one that is the next to be added. */
+extern void cohort_enroll(Cohort *cohort, int32 player, int games, int64 debut_at);
 
 /* Rates a match, and keeps what concerns the enrolled. */
 extern void cohort_add_match(Cohort *cohort, const PlayedMatch *played, int64 position,

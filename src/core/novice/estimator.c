@@ -83,27 +83,27 @@ estimator_create(Host *host, const EstimatorDesign *design)
 }
 
 /*
- * Pools
+ * Profiles
  */
 
 static int
-pool_features(const Estimator *estimator)
+profile_features(const Estimator *estimator)
 {
 	return estimator->design.form == FORM_POOLED ? game_size(&estimator->design.layout) : 0;
 }
 
 size_t
-pool_bytes(const Estimator *estimator)
+profile_bytes(const Estimator *estimator)
 {
-	return pool_features(estimator) * (sizeof(float) + sizeof(uint8));
+	return profile_features(estimator) * (sizeof(float) + sizeof(uint8));
 }
 
 void
-pool_add(const Estimator *estimator, void *pool, const float *game)
+profile_add(const Estimator *estimator, void *profile, const float *game)
 {
-	int count = pool_features(estimator);
-	float *means = pool;
-	uint8 *seen = (uint8 *) pool + count * sizeof(float);
+	int count = profile_features(estimator);
+	float *means = profile;
+	uint8 *seen = (uint8 *) profile + count * sizeof(float);
 
 	for (int i = 0; i < count; i++)
 		if (seen[i] == 0)
@@ -122,7 +122,7 @@ pool_add(const Estimator *estimator, void *pool, const float *game)
 static const float *
 features_of(const Estimator *estimator, const Novice *novice)
 {
-	return estimator->design.form == FORM_POOLED ? novice->pool : novice->game;
+	return estimator->design.form == FORM_POOLED ? novice->profile : novice->game;
 }
 
 const float *
@@ -137,11 +137,11 @@ raw_context(const Estimator *estimator, const Model *model, const Novice *novice
 {
 	int summary = summary_size(&estimator->design.layout);
 
-	context[STATE_MU] = in_betas(model, novice->mu);
+	context[STATE_MU] = relative_skill(model, novice->mu);
 	context[STATE_SIGMA] = (float) (novice->sigma / model_beta(model));
 	context[STATE_LOG_GAMES] = logf(novice->games);
 	context[STATE_INVERSE_GAMES] = 1.0F / novice->games;
-	memcpy(context + STATES, novice->pool, summary * sizeof(float));
+	memcpy(context + STATES, novice->profile, summary * sizeof(float));
 	memcpy(context + STATES + summary, novice->game, summary * sizeof(float));
 	memcpy(context + STATES + 2 * summary, context, (STATES + summary) * sizeof(float));
 }

@@ -59,17 +59,18 @@ extern Estimator *estimator_create(Host *host, const EstimatorDesign *design);
 extern size_t calibration_size(const Estimator *estimator);
 
 /*
- * A pool is what the pooled form remembers of a novice: the mean of each feature, then in how many
- * games each was present. It starts as zeros, and is aligned as a float. Other forms need 0 bytes.
+ * A profile is what the pooled form remembers of a novice: the mean of each feature, then in how
+ * many games each was present. It starts as zeros, and is aligned as a float. Other forms need 0
+ * bytes.
  */
-extern size_t pool_bytes(const Estimator *estimator);
-extern void pool_add(const Estimator *estimator, void *pool, const float *game);
+extern size_t profile_bytes(const Estimator *estimator);
+extern void profile_add(const Estimator *estimator, void *profile, const float *game);
 
 /* A novice after a game. */
 typedef struct Novice
 {
 	const float *game;
-	const void *pool; /* with that game in it */
+	const void *profile; /* with that game in it */
 	double mu;
 	double sigma;
 	int games;

@@ -195,7 +195,7 @@ describe_ratings(Describer *describer)
 	float *values = describer->tally.values;
 
 	for (int i = 0; i < describer->count; i++)
-		values[i] = in_betas(model, arrivals[i].mu);
+		values[i] = relative_skill(model, arrivals[i].mu);
 	describe_side(describer, ALLIES, FACT_ALLY_MU);
 	describe_side(describer, ENEMIES, FACT_ENEMY_MU);
 	for (int i = 0; i < describer->count; i++)

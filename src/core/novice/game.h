@@ -55,7 +55,7 @@ typedef struct PlayedMatch
 
 /* Features measure a rating from a new player's, in betas, whatever the ladder's scale. */
 static inline float
-in_betas(const Model *model, double mu)
+relative_skill(const Model *model, double mu)
 {
 	return (float) ((mu - model->mu) / model_beta(model));
 }

@@ -22,31 +22,31 @@ typedef struct Scorer
 	double *predictions; /* for each sample that is served from then on */
 } Scorer;
 
-static CoreStatus
-predict(Scorer *scorer)
+double *
+predict_samples(const Cohort *cohort, const Estimator *estimator, int64 from)
 {
-	const Cohort *cohort = scorer->cohort;
 	Host *host = cohort->host;
-	NetworkInput *inputs = encode_samples(cohort, scorer->estimator);
+	NetworkInput *inputs = encode_samples(cohort, estimator);
 	float *outputs = host_array(host, float, cohort->sample_count);
-	Pass *pass = pass_create(host, scorer->estimator->network, SCORING_BATCH, false);
+	double *predictions = host_array(host, double, cohort->sample_count);
+	Pass *pass = pass_create(host, estimator->network, SCORING_BATCH, false);
 	int count = 0;
 
 	if (inputs == NULL)
-		return CORE_STOPPED;
+		return NULL;
 	for (int i = 0; i < cohort->sample_count; i++)
-		if (cohort->samples[i].served_at >= scorer->from)
+		if (cohort->samples[i].served_at >= from)
 			inputs[count++] = inputs[i];
 	if (network_forward(pass, inputs, count, outputs) != CORE_OK)
-		return CORE_STOPPED;
+		return NULL;
 	for (int i = 0, next = 0; i < cohort->sample_count; i++)
-		if (cohort->samples[i].served_at >= scorer->from)
-			scorer->predictions[i] = predicted_skill(scorer->estimator, cohort->model,
-													 cohort->samples[i].mu, outputs[next++]);
+		if (cohort->samples[i].served_at >= from)
+			predictions[i] =
+				predicted_skill(estimator, cohort->model, cohort->samples[i].mu, outputs[next++]);
 	pass_free(pass);
 	host->release(host, outputs);
 	host->release(host, inputs);
-	return CORE_OK;
+	return predictions;
 }
 
 static bool
@@ -134,10 +134,10 @@ score_estimator(const Cohort *cohort, const Estimator *estimator, int64 from, in
 {
 	Host *host = cohort->host;
 	Scorer scorer = {cohort,	 estimator, from,
-					 label_game, scores,	host_array(host, double, cohort->sample_count)};
+					 label_game, scores,	predict_samples(cohort, estimator, from)};
 
 	memset(scores, 0, cohort->novice_games * sizeof(Score));
-	if (predict(&scorer) != CORE_OK)
+	if (scorer.predictions == NULL)
 		return CORE_STOPPED;
 	for (int i = 0; i < cohort->sample_count; i++)
 		if (is_scored(&scorer, i))

@@ -36,6 +36,9 @@ typedef struct Score
 extern CoreStatus score_estimator(const Cohort *cohort, const Estimator *estimator, int64 from,
 								  int label_game, Score *scores);
 
+/* The prediction for each sample that was served at a position or later. NULL if stopped. */
+extern double *predict_samples(const Cohort *cohort, const Estimator *estimator, int64 from);
+
 /* How much log-loss the estimates saved in all, and whether that is more than luck. */
 extern double total_gain(const Score *score);
 extern bool beats_ladder(const Score *score);

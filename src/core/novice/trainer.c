@@ -11,8 +11,6 @@
  */
 #include "core/novice/trainer.h"
 
-#include "common/hashfn.h"
-
 #include "core/novice/adamw.h"
 #include "core/novice/matrix.h"
 
@@ -73,8 +71,12 @@ static void
 add_lesson(Trainer *trainer, Lesson lesson)
 {
 	int32 career = trainer->cohort->samples[lesson_samples(&lesson)[0]].career;
-	bool aside = murmurhash32(career ^ murmurhash32(trainer->plan->seed)) % SET_ASIDE_ONE_IN == 0 &&
-				 trainer->set_aside.samples < MAX_SET_ASIDE;
+	pg_prng_state lot;
+
+	pg_prng_seed(&lot, (uint64) trainer->plan->seed << 32 | career);
+
+	bool aside =
+		pg_prng_uint32(&lot) % SET_ASIDE_ONE_IN == 0 && trainer->set_aside.samples < MAX_SET_ASIDE;
 	Lessons *lessons = aside ? &trainer->set_aside : &trainer->taught;
 
 	lessons->items[lessons->count++] = lesson;
@@ -98,7 +100,7 @@ collect_lessons(Trainer *trainer, int64 cut)
 	{
 		const Career *career = career_of_sample(cohort, i);
 		float label =
-			in_betas(cohort->model, career_label(career, estimator->design.label_game, cut));
+			relative_skill(cohort->model, career_label(career, estimator->design.label_game, cut));
 
 		if (!isnan(label) && estimator->label[1] > 0 && cohort->samples[i].served_at < cut)
 			add_lesson(trainer,
@@ -187,8 +189,9 @@ draw_batch(Trainer *trainer, int first)
 	for (int samples = 0; first + count < taught->count; count++)
 	{
 		Lesson *next = &taught->items[first + count];
-		Lesson *drawn = &taught->items[pg_prng_uint64_range(&trainer->random, first + count,
-															taught->count - 1)];
+		Lesson *drawn =
+			&taught
+				 ->items[pg_prng_uint64_range(&trainer->random, first + count, taught->count - 1)];
 		Lesson lesson = *drawn;
 
 		samples += lesson_size(&lesson);

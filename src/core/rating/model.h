@@ -124,6 +124,15 @@ typedef struct MatchResult
 	const float *statistics;
 } MatchResult;
 
+/* Players' statistics before the end of the match, by seat and then from the earliest. */
+typedef struct Snapshots
+{
+	int count;
+	const int32 *positions;	 /* the seat, from 1 */
+	const float *seconds;	 /* into the match, or NAN */
+	const float *statistics; /* a row for each snapshot, as a MatchResult has for each seat */
+} Snapshots;
+
 /*
  * Forecasts a match, then updates ratings[seat.player] for each seat. chances, unless NULL, gets
  * each team's chance to win, from nothing that the match itself decided. A player's first match

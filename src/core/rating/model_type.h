@@ -65,6 +65,10 @@ extern const ModelType *model_type(const Model *model);
 extern void rate_match_with_strengths(Host *host, const Model *model, const MatchResult *match,
 									  Rating *ratings, Team *strengths);
 
+/* The teams as that forecast would see them with each seat's skill shifted; NULL shifts none. */
+extern void shifted_strengths(Host *host, const Model *model, const MatchResult *match,
+							  Rating *ratings, const double *shifts, Team *strengths);
+
 static inline Rating *
 rating_in_seat(const Rated *rated, int seat)
 {

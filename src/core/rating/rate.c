@@ -205,6 +205,21 @@ rate_match_with_strengths(Host *host, const Model *model, const MatchResult *mat
 }
 
 void
+shifted_strengths(Host *host, const Model *model, const MatchResult *match, Rating *ratings,
+				  const double *shifts, Team *strengths)
+{
+	Entrant entrants[MAX_MATCH_PLAYERS];
+	Rated rated = {
+		host, model, match, ratings, {match->count, entrants, match->teams, match->ranks}};
+
+	enter(&rated, model_type(model));
+	for (int i = 0; i < match->count && shifts != NULL; i++)
+		entrants[i].mu += shifts[i];
+	level_rosters(match, &rated.lineup);
+	model_type(model)->strengths(model, &rated.lineup, strengths);
+}
+
+void
 rate_match(Host *host, const Model *model, const MatchResult *match, Rating *ratings,
 		   double *chances)
 {

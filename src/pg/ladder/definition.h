@@ -23,6 +23,8 @@ struct Ladder
 	char name[MAX_NAME_BYTES + 1];
 	Jsonb *settings; /* as given, without defaults */
 
+	int32 novice_model; /* the active version, or 0 */
+
 	Model model;
 	bool leaderboard;
 	SettingList tiers; /* of Tier, from the lowest */
@@ -31,6 +33,7 @@ struct Ladder
 	int progress_per_win;
 	SettingList fixed_parameters; /* of const char * */
 	int scheduled_fit;
+	Jsonb *scheduled_novice_training; /* may be NULL */
 };
 
 /* The ladder that an argument names. */
@@ -40,6 +43,9 @@ extern List *ladder_ids(void);
 
 /* Applies a merge patch to the settings. No rating changes unless the model does. */
 extern const Ladder *ladder_alter(const Ladder *ladder, Jsonb *patch);
+
+/* Only records the choice. The caller holds the ladder's exclusive lock. */
+extern const Ladder *ladder_set_novice_model(const Ladder *ladder, int32 version);
 
 /* The position in tiers of the one that holds a rating, or -1 if there are none. */
 extern int ladder_tier(const Ladder *ladder, double rating);

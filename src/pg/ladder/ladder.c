@@ -14,6 +14,7 @@
 #include "pg/ladder/leaderboard/listing.h"
 #include "pg/ladder/replay.h"
 #include "pg/ladder/roster.h"
+#include "pg/novice/training_settings.h"
 #include "pg/rating/model_settings.h"
 #include "pg/store.h"
 
@@ -23,6 +24,7 @@ enum
 	LADDER_NAME,
 	LADDER_SETTINGS,
 	LADDER_CREATED_AT,
+	LADDER_NOVICE_MODEL,
 	LADDER_COLUMNS
 };
 
@@ -51,6 +53,8 @@ static const Setting ladder_settings[] = {
 	{"scheduled_fit", SETTING_CHOICE, offsetof(Ladder, scheduled_fit),
 	 "What the job \"fit\" does for this ladder.",
 	 .choices = (const char *const[]){"off", "fit", "fit_and_rebuild", NULL}},
+	{"scheduled_novice_training", SETTING_JSON, offsetof(Ladder, scheduled_novice_training),
+	 "The settings with which the job \"train_novices\" trains this ladder's novice model."},
 	{0}};
 
 /* The tables whose rows go with their ladder, apart from its results and its leaderboard. */
@@ -63,6 +67,7 @@ static const struct
 	{"adjustment", "adjustment_pkey"},
 	{"season_rating", "season_rating_pkey"},
 	{"division_member", "division_member_pkey"},
+	{"novice_model", "novice_model_pkey"},
 	{"ladder", "ladder_pkey"},
 };
 
@@ -102,6 +107,8 @@ parse_ladder(Jsonb *document)
 	model_read(document, &ladder->model, (SettingGroup[]){{ladder_settings, ladder}, {0}});
 	check_tiers(ladder);
 	check_fixed_parameters(ladder);
+	if (ladder->scheduled_novice_training != NULL)
+		training_settings_read(ladder->scheduled_novice_training);
 	ladder->settings = document;
 	return ladder;
 }
@@ -127,6 +134,7 @@ find_ladder(StoreKey key)
 
 		ladder = cached_ladder(id, DatumGetJsonbP(row_get(row, LADDER_SETTINGS)));
 		ladder->id = id;
+		ladder->novice_model = DatumGetInt32(row_get(row, LADDER_NOVICE_MODEL));
 		text_to_cstring_buffer(DatumGetTextPP(row_get(row, LADDER_NAME)), ladder->name,
 							   sizeof(ladder->name));
 	}
@@ -252,6 +260,7 @@ ladder_create(text *name, Jsonb *settings)
 	row_set_pointer(row, LADDER_NAME, name);
 	row_set_pointer(row, LADDER_SETTINGS, settings);
 	row_set(row, LADDER_CREATED_AT, TimestampTzGetDatum(clock_now()));
+	row_set(row, LADDER_NOVICE_MODEL, Int32GetDatum(0));
 	if (!store_insert_if_absent(store, row))
 		ereport(ERROR, (errcode(ERRCODE_DUPLICATE_OBJECT),
 						errmsg("ladder \"%s\" already exists", text_to_cstring(name))));
@@ -288,24 +297,35 @@ patched_settings(const Ladder *ladder, Jsonb *patch)
 	return settings;
 }
 
+static const Ladder *
+update_ladder(const Ladder *ladder, int column, Datum value)
+{
+	Store *store = store_open("ladder", STORE_WRITE);
+	Row *stored = store_find_for_update(store, STORE_KEY("ladder_pkey", Int32GetDatum(ladder->id)));
+	Row *row = store_copy_row(store, stored, LADDER_COLUMNS);
+
+	row_set(row, column, value);
+	store_update(store, &stored->tts_tid, row);
+	store_close(store);
+	return ladder_by_id(ladder->id);
+}
+
+const Ladder *
+ladder_set_novice_model(const Ladder *ladder, int32 version)
+{
+	return update_ladder(ladder, LADDER_NOVICE_MODEL, Int32GetDatum(version));
+}
+
 const Ladder *
 ladder_alter(const Ladder *ladder, Jsonb *patch)
 {
 	const Ladder *old = ladder_lock(ladder, ExclusiveLock);
-	Jsonb *settings = patched_settings(old, patch);
-	Store *store = store_open("ladder", STORE_WRITE);
-	Row *stored = store_find_for_update(store, STORE_KEY("ladder_pkey", Int32GetDatum(old->id)));
-	Row *row = store_copy_row(store, stored, LADDER_COLUMNS);
-
-	row_set_pointer(row, LADDER_SETTINGS, settings);
-	store_update(store, &stored->tts_tid, row);
-	store_close(store);
-
-	const Ladder *altered = ladder_by_id(old->id);
+	const Ladder *altered =
+		update_ladder(old, LADDER_SETTINGS, JsonbPGetDatum(patched_settings(old, patch)));
 
 	roster_relist(old, altered);
 	if (altered->model.kind != old->model.kind)
-		rebuild_ladder(altered);
+		rebuild_ladder(ladder_set_novice_model(altered, 0));
 	return altered;
 }
 

@@ -10,6 +10,7 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/novice/serve.h"
 
 #define CHANGE_NUMBERS ((int) (sizeof(RatingChange) / sizeof(double)))
 
@@ -96,9 +97,11 @@ result_rate(LadderResult *result, Roster *roster)
 		result->changes[i].sigma_before = roster->ratings[match->seats[i].player].sigma;
 	}
 
+	bool has_novices = roster->ladder->novice_model != 0 && novices_before(roster, result);
 	MemoryContext caller = MemoryContextSwitchTo(roster->context);
 
-	rate_match(backend_host, &roster->ladder->model, match, roster->ratings, result->forecast);
+	rate_match(backend_host, &roster->ladder->model, match, roster->ratings,
+			   has_novices ? NULL : result->forecast);
 	MemoryContextSwitchTo(caller);
 
 	for (int i = 0; i < match->count; i++)
@@ -109,10 +112,11 @@ result_rate(LadderResult *result, Roster *roster)
 		result->changes[i].mu_after = roster->ratings[seat->player].mu;
 		result->changes[i].sigma_after = roster->ratings[seat->player].sigma;
 		member->rated = true;
-		member->skill = NAN;
 		member->season_games++;
 		member->progress += progress_earned(roster->ladder, match, seat);
 	}
+	if (has_novices)
+		novices_after(roster, result);
 }
 
 /*

@@ -45,15 +45,6 @@ enum
 	RESULT_COLUMNS
 };
 
-/* Players' statistics before the end of the match, by seat and then from the earliest. */
-typedef struct Snapshots
-{
-	int count;
-	const int32 *positions;	 /* the seat, from 1 */
-	const float *seconds;	 /* into the match, or NAN */
-	const float *statistics; /* a row for each snapshot, as a MatchResult has for each seat */
-} Snapshots;
-
 /* As RESULT_RATINGS stores it. */
 typedef struct RatingChange
 {

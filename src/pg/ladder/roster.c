@@ -25,7 +25,8 @@ enum
 	RATING_SKILL,
 	RATING_SEASON_GAMES,
 	RATING_PLAYER,
-	RATING_STATE
+	RATING_STATE,
+	RATING_PROFILE
 };
 
 #define ST_SORT sort_by_name
@@ -166,6 +167,8 @@ read_member(Roster *roster, int32 player, const Row *row)
 	MemoryContext caller = MemoryContextSwitchTo(roster->context);
 
 	read_rating(row, &roster->ratings[player]);
+	if (!row_is_null(row, RATING_PROFILE))
+		member->profile = DatumGetByteaPCopy(row_get(row, RATING_PROFILE));
 	MemoryContextSwitchTo(caller);
 	if (!row_is_null(row, RATING_SKILL))
 		member->skill = DatumGetFloat8(row_get(row, RATING_SKILL));
@@ -246,6 +249,7 @@ rating_row(const Roster *roster, Store *store, int32 player)
 	row_set_pointer(row, RATING_PLAYER, member->name);
 	if (state_count > 0)
 		row_set_pointer(row, RATING_STATE, make_real_array(state, state_count));
+	row_set_pointer(row, RATING_PROFILE, member->profile);
 	return row;
 }
 

@@ -20,12 +20,15 @@
 typedef struct Member
 {
 	text *name;
-	double skill; /* a novice's estimate, or NAN */
+	double skill;	/* a novice's estimate, or NAN */
+	bytea *profile; /* what the novice model remembers of their games, or NULL */
 	int64 progress;
 	int32 season_games;
 	ItemPointerData row_id; /* invalid if there is no stored rating */
 	bool rated;				/* has a result or a starting rating, and so is to be stored */
 } Member;
+
+typedef struct Serving Serving;
 
 typedef struct Roster
 {
@@ -37,6 +40,7 @@ typedef struct Roster
 	MemoryContext context;
 	int32 capacity;
 	Interner *names;
+	Serving *serving; /* for pg/novice/serve.c */
 } Roster;
 
 extern Roster *roster_create(const Ladder *ladder);

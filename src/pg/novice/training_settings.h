@@ -1,0 +1,43 @@
+/*
+ * training_settings.h
+ *		The settings of a training run.
+ */
+#ifndef MATCHMAKE_TRAINING_SETTINGS_H
+#define MATCHMAKE_TRAINING_SETTINGS_H
+
+#include "pg/settings.h"
+
+#include "datatype/timestamp.h"
+
+#include "core/novice/trainer.h"
+
+#define MAX_CANDIDATES 16
+#define DEFAULT_TRAINING_MEMORY 256
+
+typedef struct Candidate
+{
+	int form;
+	int architecture;
+} Candidate;
+
+typedef struct TrainingSettings
+{
+	SettingList candidates; /* of Candidate */
+	bool activate;
+
+	const char *before_text;
+	TimestampTz before;
+	double burn_in;
+	double holdout;
+	int memory;
+	SettingList statistics; /* of const char * */
+
+	EstimatorDesign design; /* its layout has only the most slices */
+	TrainingPlan plan;
+} TrainingSettings;
+
+/* A NULL document gives the defaults. */
+extern TrainingSettings *training_settings_read(Jsonb *document);
+extern Jsonb *training_settings_write(const TrainingSettings *settings);
+
+#endif
