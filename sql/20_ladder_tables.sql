@@ -97,6 +97,7 @@ CREATE TABLE matchmake_internal.adjustment (
 
 CREATE INDEX adjustment_of_all ON matchmake_internal.adjustment (ladder_id)
 WHERE player IS NULL;
+CREATE INDEX adjustment_of_player ON matchmake_internal.adjustment (player) WHERE player IS NOT NULL;
 
 CREATE TABLE matchmake_internal.season_rating (
     ladder_id integer NOT NULL,

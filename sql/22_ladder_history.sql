@@ -41,3 +41,32 @@ COMMENT ON FUNCTION matchmake.set_rating IS 'gives a player a starting rating, o
 CREATE FUNCTION matchmake.raise_uncertainty(ladder text, sigma float8) RETURNS bigint
 AS 'MODULE_PATHNAME', 'matchmake_raise_uncertainty' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION matchmake.raise_uncertainty IS 'widens every player''s uncertainty, as after a balance patch; returns how many players';
+
+CREATE FUNCTION matchmake_internal.retire_rating(ladder text, player text, alias text) RETURNS void
+AS 'MODULE_PATHNAME', 'matchmake_retire_rating' LANGUAGE c VOLATILE;
+
+-- Replaces a player's name on every ladder by an alias that nobody has. Seats keep their order, so
+-- a rebuild gives everybody else the same ratings as before.
+CREATE FUNCTION matchmake_internal.forget_on_ladders(name text, alias text) RETURNS void
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    ladders integer[] := ARRAY(SELECT l.ladder_id FROM matchmake_internal.ladder l);
+    matches bigint[];
+BEGIN
+    -- From here on no result of the player can arrive, and no ladder can be rebuilt.
+    PERFORM matchmake_internal.retire_rating(l.name, forget_on_ladders.name, alias)
+    FROM (SELECT * FROM matchmake_internal.ladder ORDER BY ladder_id) l;
+
+    WITH renamed AS (
+        UPDATE matchmake_internal.appearance SET player = alias WHERE player = name RETURNING match_ids
+    )
+    SELECT array_agg(match_id) INTO matches FROM renamed, unnest(match_ids) match_id;
+
+    UPDATE matchmake_internal.result SET players = array_replace(players, name, alias)
+    WHERE match_id = ANY (matches);
+    UPDATE matchmake_internal.adjustment SET player = alias WHERE player = name;
+    UPDATE matchmake_internal.season_rating SET player = alias WHERE ladder_id = ANY (ladders) AND player = name;
+    DELETE FROM matchmake_internal.division_member WHERE ladder_id = ANY (ladders) AND player = name;
+END
+$$;

@@ -14,6 +14,8 @@
 #define MAX_BATCH 100000		  /* tickets or results in one call */
 #define MAX_DOCUMENT_BYTES 262144 /* settings, or one jsonb argument of a ticket */
 #define MAX_WEIGHT 1e6			  /* seconds for one unit of a metric */
+#define MAX_STATISTIC 1e15		  /* the magnitude of a statistic or a margin */
+#define MAX_SNAPSHOTS 100000	  /* slices in one match */
 #define MAX_CURVE_POINTS 64
 #define MAX_RULE_ITEMS 16 /* roles, or rules of one sort, in a queue */
 #define MAX_LABELS 256	  /* values in one attribute */

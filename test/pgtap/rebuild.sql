@@ -106,6 +106,17 @@ SELECT is((SELECT max(last_played_at) FROM matchmake.ratings WHERE ladder = 'lat
 SELECT matchmake.rebuild_ladder('late');
 SELECT is(state('late'), state('right'), 'a rebuild puts it in its place');
 
+-- Forgetting a player
+CREATE TEMP TABLE others AS SELECT * FROM matchmake.ratings WHERE player <> 'p2' AND ladder IN (SELECT model FROM live);
+SELECT matchmake_internal.forget_on_ladders('p2', 'nobody');
+SELECT is_empty(format($$SELECT FROM matchmake_internal.%I t WHERE t::text ~ '\mp2\M'$$, name), name || ' forgets')
+FROM unnest('{rating,result,appearance,adjustment,season_rating,division_member}'::text[]) name;
+UPDATE live SET state = state(model);
+SELECT is(matchmake.rebuild_ladder(model), 60::bigint) FROM live;
+SELECT is(state(model), state, model || ': a rebuild after forgetting changes nothing') FROM live;
+SELECT set_has('TABLE matchmake.ratings', 'TABLE others');
+SELECT is_empty($$SELECT FROM matchmake.leaderboard('elo') WHERE player IN ('p2', 'nobody')$$);
+
 -- Adjustments
 SELECT matchmake.create_ladder('maps');
 SELECT matchmake.set_rating('maps', 'volcano', 40, 2);

@@ -69,7 +69,7 @@ present_era(const Ladder *ladder)
 	return era;
 }
 
-/* The roster holds, locked, exactly the players to adjust. */
+/* The roster holds the players to adjust, locked. */
 static void
 adjust(Roster *roster, const LadderAdjustment *adjustment)
 {
@@ -148,6 +148,33 @@ matchmake_raise_uncertainty(PG_FUNCTION_ARGS)
 	check_has_uncertainty(roster->ladder);
 	adjust(roster, &(LadderAdjustment){ALL_PLAYERS, {NAN, NAN, .added_sigma = sigma}});
 	PG_RETURN_INT64(players);
+}
+
+/*
+ * Hands a player's rating to an alias, and ends the alias's season, which keeps it off the
+ * leaderboard in a replay too. The caller renames the player in the history.
+ */
+PG_FUNCTION_INFO_V1(matchmake_retire_rating);
+Datum
+matchmake_retire_rating(PG_FUNCTION_ARGS)
+{
+	Roster *roster = roster_create(ladder_lock(ladder_arg(fcinfo, 0), ShareLock));
+	int32 player = roster_number(roster, name_arg(fcinfo, 1, "player"));
+
+	roster_lock(roster);
+	if (!roster->members[player].rated)
+	{
+		roster_save(roster);
+		roster_free(roster);
+		PG_RETURN_VOID();
+	}
+
+	int32 alias = roster_number(roster, name_arg(fcinfo, 2, "alias"));
+
+	roster->members[player].rated = false;
+	roster->ratings[alias] = roster->ratings[player];
+	adjust(roster, &(LadderAdjustment){alias, {NAN, NAN}, present_era(roster->ladder).season});
+	PG_RETURN_VOID();
 }
 
 /* rank is 0 for a player who is still in placement. */

@@ -9,9 +9,6 @@
 
 #include "utils/array.h"
 
-#define MAX_STATISTIC 1e15	 /* in magnitude */
-#define MAX_SNAPSHOTS 100000 /* in one match */
-
 enum
 {
 	RESULT_MATCH_ID,

@@ -13,6 +13,7 @@
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/tuplesort.h"
 
@@ -326,8 +327,24 @@ receive_row(TupleTableSlot *input, DestReceiver *receiver)
  */
 
 static void
+check_type(const Source *source, const Column *column, TupleDesc columns)
+{
+	if (column != NULL &&
+		getBaseType(TupleDescAttr(columns, column->position)->atttypid) != column->type)
+		ereport(ERROR, (errcode(ERRCODE_DATATYPE_MISMATCH),
+						errmsg("%s changed while it was being read", source->layout->table)));
+}
+
+/* The query names the table, and a renamed schema can make that name mean another. */
+static void
 start_receiving(DestReceiver *receiver, int operation, TupleDesc columns)
 {
+	const Source *source = (Source *) receiver;
+
+	for (int field = 0; field < FIELD_COUNT; field++)
+		check_type(source, source->layout->fields[field], columns);
+	for (int i = 0; i < source->layout->statistic_count; i++)
+		check_type(source, source->layout->statistics[i].column, columns);
 }
 
 static void

@@ -47,9 +47,29 @@ typedef struct Horizon
  * Folding
  */
 
-/* Whatever a restore has done to the stored xid, it names no transaction that could matter. */
+/* Whether every transaction before this one, but for our own, has ended. */
+static bool
+others_have_ended(TransactionId before)
+{
+	Snapshot snapshot = GetLatestSnapshot();
+
+	/* An xid from the future has come with a restore, which no transaction outlives. */
+	if (TransactionIdFollows(before, ReadNextTransactionId()))
+		return true;
+	for (uint32 i = 0; i < snapshot->xcnt; i++)
+		if (TransactionIdPrecedes(snapshot->xip[i], before))
+			return false;
+	for (TransactionId xid = snapshot->xmax; TransactionIdPrecedes(xid, before);)
+	{
+		if (!TransactionIdIsCurrentTransactionId(xid))
+			return false;
+		TransactionIdAdvance(xid);
+	}
+	return true;
+}
+
 static Horizon
-read_horizon(const Row *summary, TransactionId oldest_running)
+read_horizon(const Row *summary)
 {
 	if (summary == NULL)
 		return (Horizon){0};
@@ -58,8 +78,7 @@ read_horizon(const Row *summary, TransactionId oldest_running)
 					   DatumGetInt64(row_get(summary, SUMMARY_SEEN_TO)),
 					   DatumGetTransactionId(row_get(summary, SUMMARY_SEEN_BEFORE_XID))};
 
-	if (!TransactionIdPrecedes(oldest_running, horizon.seen_before) ||
-		TransactionIdFollows(horizon.seen_before, ReadNextTransactionId()))
+	if (others_have_ended(horizon.seen_before))
 		horizon.folded_to = horizon.seen_to;
 	return horizon;
 }
@@ -166,7 +185,7 @@ fold(int32 id)
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Store *summaries = store_open("listing_summary", STORE_WRITE);
 	Row *summary = listing_summary(summaries, id);
-	Horizon horizon = read_horizon(summary, GetLatestSnapshot()->xmin);
+	Horizon horizon = read_horizon(summary);
 	Listing listing = {id, store_open("listing", STORE_WRITE)};
 
 	consume_changes(&listing, summary, &horizon);
