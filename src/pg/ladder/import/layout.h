@@ -52,7 +52,7 @@ typedef struct Layout
 } Layout;
 
 /* renames may be NULL, and so may statistics, for every numeric column that is not a field. */
-extern Layout *layout_of(Oid table, Jsonb *renames, text **statistics, int statistic_count);
+extern Layout *layout_of(Oid oid, Jsonb *renames, text **statistics, int statistic_count);
 
 /*
  * Once the table has been read: tells the user which columns are statistics, and returns how many.
