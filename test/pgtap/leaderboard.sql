@@ -77,6 +77,7 @@ SELECT play(2000);
 SELECT set_has($$SELECT player FROM matchmake.division('big', 'a77')$$, 'TABLE rivals', 'rivals stay for the season');
 SELECT is((SELECT rank FROM matchmake.division('big', 'a77') ORDER BY rating DESC LIMIT 1), 1::bigint);
 SELECT throws_ok($$SELECT matchmake.division('none', 'a77')$$, '42704');
+SELECT throws_ok($$SELECT matchmake.division('big', NULL)$$, '22004');
 
 -- Seasons
 CREATE TEMP TABLE final AS SELECT s.rank, s.player, s.rating, s.tier, r.mu, r.sigma, r.progress

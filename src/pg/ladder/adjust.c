@@ -173,6 +173,8 @@ matchmake_retire_rating(PG_FUNCTION_ARGS)
 
 	roster->members[player].rated = false;
 	roster->ratings[alias] = roster->ratings[player];
+	roster->members[alias].skill = roster->members[player].skill;
+	roster->members[alias].profile = roster->members[player].profile;
 	adjust(roster, &(LadderAdjustment){alias, {NAN, NAN}, present_era(roster->ladder).season});
 	PG_RETURN_VOID();
 }

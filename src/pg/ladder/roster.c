@@ -317,12 +317,14 @@ roster_save(Roster *roster)
 	Store *store = store_open("rating", STORE_WRITE);
 	ListingLog *log = listing_log_open(ladder);
 	Divisions *divisions = divisions_open(ladder);
+	int32 *order = roster_by_name(roster);
 	MemoryContext scratch =
 		AllocSetContextCreate(roster->context, "matchmake rating", ALLOCSET_SMALL_SIZES);
 
-	for (int32 player = 0; player < roster->count; player++)
+	for (int32 i = 0; i < roster->count; i++)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(scratch);
+		int32 player = order[i];
 		Member *member = &roster->members[player];
 		Row *old = ItemPointerIsValid(&member->row_id) ? store_fetch(store, &member->row_id) : NULL;
 		Row *row = member->rated ? rating_row(roster, store, player) : NULL;
@@ -338,6 +340,7 @@ roster_save(Roster *roster)
 		if (isnan(was) && !isnan(is))
 			divisions_place(divisions, member->name, is);
 	}
+	pfree(order);
 	divisions_close(divisions);
 	store_close(store);
 	listing_log_close(log);

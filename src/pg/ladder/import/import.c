@@ -34,6 +34,7 @@ typedef struct Import
 
 	Roster *roster;
 	Store *ratings;
+	bool may_be_rated; /* the ladder has ratings already */
 	Appearances *appearances;
 	int64 turn;
 	int64 added;
@@ -136,7 +137,7 @@ seat_players(Import *import, LadderResult *result)
 	bool late = false;
 
 	result_seat(result, roster);
-	for (int32 player = known; player < roster->count; player++)
+	for (int32 player = known; import->may_be_rated && player < roster->count; player++)
 		roster_read(roster, import->ratings, player);
 	for (int i = 0; i < result->match.count; i++)
 		late |= result->match.played_at < roster->ratings[result->seats[i].player].last_played;
@@ -186,6 +187,9 @@ rate_history(Import *import)
 	store_refresh(import->results);
 	import->roster = roster_create(import->ladder);
 	import->ratings = store_open("rating", STORE_READ);
+	import->may_be_rated =
+		store_find(import->ratings, STORE_KEY("rating_pkey", Int32GetDatum(import->ladder->id))) !=
+		NULL;
 	import->appearances = appearances_open(import->roster);
 	import->turn = store_next_id("turn_seq");
 
