@@ -16,10 +16,14 @@ CREATE PROCEDURE play(seconds float8) LANGUAGE plpgsql AS $$
 DECLARE
     closing_time constant timestamptz := clock_timestamp() + seconds * interval '1 second';
 BEGIN
-    WHILE clock_timestamp() < closing_time LOOP
+    -- On a slow machine, or with few players, it stays open a little for the first result.
+    WHILE clock_timestamp() < closing_time
+        OR clock_timestamp() < closing_time + interval '20 seconds' AND NOT EXISTS (
+            SELECT FROM matchmake.matches WHERE queue = 'ranked' AND state = 'finished')
+    LOOP
         PERFORM matchmake.enqueue('ranked', ARRAY[player])
         FROM (SELECT player FROM (
-                  SELECT player FROM matchmake.ratings
+                  SELECT player FROM matchmake.ratings WHERE ladder = 'ranked'
                   EXCEPT
                   SELECT unnest(t.players) FROM matchmake.tickets t LEFT JOIN playing m USING (match_id)
                   WHERE t.state = 'waiting' OR m.match_id IS NOT NULL) idle
