@@ -31,7 +31,8 @@ CREATE TABLE matchmake_internal.live_ticket (
     attributes jsonb,
     player_attributes jsonb,
     settings jsonb,
-    opponents bigint[]                  -- to avoid: pairs of a name's hash and when they last met
+    opponents bigint[],                 -- to avoid: pairs of a name's hash and when they last met
+    requeued_at timestamptz             -- its timeout starts again when its match is aborted
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000,
         autovacuum_vacuum_cost_delay = 0,
         vacuum_truncate = false);       -- truncation takes a lock that would stall enqueue
@@ -63,7 +64,8 @@ CREATE TABLE matchmake_internal.ticket_key (
     PRIMARY KEY (queue_id, key)
 );
 
--- The arrays have one element per player, in order of team; win_probability has one per team.
+-- The arrays have one element per player, in order of team and then of backfill; win_probability
+-- has one per team. A match of a plain queue has nulls from due_at on, and is in one index only.
 CREATE TABLE matchmake_internal.live_match (
     match_id bigint PRIMARY KEY,
     created_at timestamptz NOT NULL,
@@ -78,12 +80,31 @@ CREATE TABLE matchmake_internal.live_match (
     latency float8[],                   -- NaN for a player who gave none
     win_probability float8[] NOT NULL,
     roles text[],                       -- null in a queue without roles, or for a player with none
-    attributes jsonb                    -- the values that the rules equal and overlap settled on
+    attributes jsonb,                   -- the values that the rules equal and overlap settled on
+    due_at timestamptz,                 -- for the ready check or the result; null for the default
+    claimable_at timestamptz,           -- when it became ready, or its lease ends
+    backfill_until timestamptz,
+    open_since timestamptz,             -- set while it has places on offer
+    accepted boolean[],
+    metrics float8[],                   -- while it is proposed: three per player, for their tickets
+    server text,
+    connection jsonb,
+    joined_in integer[],                -- these three are null until the roster changes
+    left_in integer[],                  -- the version of the roster, or 0
+    version_began_at timestamptz[]
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false);
+CREATE INDEX live_match_by_deadline ON matchmake_internal.live_match (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX live_match_to_claim ON matchmake_internal.live_match (queue_id, claimable_at)
+WHERE claimable_at IS NOT NULL;
+CREATE INDEX live_match_to_fill ON matchmake_internal.live_match (queue_id, open_since)
+WHERE open_since IS NOT NULL;
 
 CREATE TABLE matchmake_internal.ended_match (
     LIKE matchmake_internal.live_match,
     ended_at timestamptz NOT NULL,
+    reason text,                        -- why it was aborted
+    ranks integer[],                    -- of a match that finished without being rated
     PRIMARY KEY (match_id)
 );
 CREATE INDEX ended_match_aborted ON matchmake_internal.ended_match (match_id) WHERE state = 'aborted';
+CREATE INDEX ended_match_unrated ON matchmake_internal.ended_match (match_id) WHERE ranks IS NOT NULL;

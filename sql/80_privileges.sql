@@ -62,6 +62,23 @@ SELECT object, unnest(access::text[]) FROM (VALUES
     ('tuning_regions', '{analyst}'),
     ('alerts', '{analyst}'),
 
+    -- The life of a match, and events
+    ('respond', '{backend}'),
+    ('claim_matches', '{backend}'),
+    ('renew_lease', '{backend}'),
+    ('connect_match', '{backend}'),
+    ('abort_match', '{backend}'),
+    ('leave_match', '{backend}'),
+    ('backfill_match', '{backend}'),
+    ('heartbeat', '{backend}'),
+    ('create_consumer', '{backend}'),
+    ('drop_consumer', '{backend}'),
+    ('read_events', '{backend}'),
+    ('ack_events', '{backend}'),
+    ('player_status', '{backend,analyst}'),
+    ('consumers', '{backend,analyst}'),
+    ('trim_events', '{administrator}'),
+
     -- Runtime
     ('now', '{backend,analyst}'),
     ('start', '{administrator}'),

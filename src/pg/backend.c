@@ -7,6 +7,7 @@
 #include "access/parallel.h"
 #include "fmgr.h"
 #include "miscadmin.h"
+#include "storage/lmgr.h"
 #include "storage/lock.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -170,6 +171,22 @@ object_is_held(LockKind kind, int32 id)
 	LOCKTAG tag = tag_of(kind, id);
 
 	return LockWaiterCount(&tag) > 0;
+}
+
+bool
+object_is_held_by_another(LockKind kind, int32 id)
+{
+	LOCKTAG tag = tag_of(kind, id);
+	int count;
+
+	pfree(GetLockConflicts(&tag, ExclusiveLock, &count));
+	return count > 0;
+}
+
+void
+wait_for_holders(LockKind kind, int32 id)
+{
+	WaitForLockers(tag_of(kind, id), ExclusiveLock, false);
 }
 
 void

@@ -557,6 +557,15 @@ store_delete(Store *store, ItemPointer row_id)
 }
 
 bool
+store_delete_if_unchanged(Store *store, ItemPointer row_id)
+{
+	if (delete_row(store, row_id, true))
+		return true;
+	store_refresh(store);
+	return false;
+}
+
+bool
 store_try_delete(Store *store, ItemPointer row_id)
 {
 	/* A delete that may not wait takes even our own lock for a rival's, so ask again by locking. */

@@ -97,6 +97,9 @@ extern void store_delete(Store *store, ItemPointer row_id);
 /* Waits for any rival. If the row has changed, refreshes the store and returns false. */
 extern bool store_update_if_unchanged(Store *store, ItemPointer row_id, Row *row);
 
+/* As store_update_if_unchanged. When it fails it holds no lock on the row's newer version. */
+extern bool store_delete_if_unchanged(Store *store, ItemPointer row_id);
+
 /* Never waits. Returns false if the row has changed or someone else holds it. */
 extern bool store_try_delete(Store *store, ItemPointer row_id);
 

@@ -160,9 +160,15 @@ ladder_by_name(text *name, bool missing_ok)
 }
 
 const Ladder *
+ladder_unless_dropped(int32 id)
+{
+	return find_ladder(STORE_KEY("ladder_pkey", Int32GetDatum(id)));
+}
+
+const Ladder *
 ladder_by_id(int32 id)
 {
-	const Ladder *ladder = find_ladder(STORE_KEY("ladder_pkey", Int32GetDatum(id)));
+	const Ladder *ladder = ladder_unless_dropped(id);
 
 	if (ladder == NULL)
 		ereport(ERROR,
@@ -195,7 +201,7 @@ ladder_lock(const Ladder *ladder, LOCKMODE mode)
 {
 	lock_object(LOCK_LADDER, ladder->id, mode);
 
-	const Ladder *locked = find_ladder(STORE_KEY("ladder_pkey", Int32GetDatum(ladder->id)));
+	const Ladder *locked = ladder_unless_dropped(ladder->id);
 
 	if (locked == NULL)
 		report_missing(ladder->name);

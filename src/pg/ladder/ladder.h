@@ -17,6 +17,7 @@ typedef struct Ladder Ladder;
 /* A ladder lives to the end of the transaction. */
 extern const Ladder *ladder_by_name(text *name, bool missing_ok);
 extern const Ladder *ladder_by_id(int32 ladder_id);
+extern const Ladder *ladder_unless_dropped(int32 ladder_id);
 extern const Ladder *ladder_create(text *name, Jsonb *settings);
 extern int32 ladder_id(const Ladder *ladder);
 
@@ -66,6 +67,10 @@ typedef struct Report
 	text **players;
 	const int32 *team;	/* from 1 */
 	const int64 *party; /* players with one number queued together; may be NULL */
+
+	/* What a queue saw of leavers and joiners, for stats to override. Both may be NULL. */
+	const double *participation;
+	const bool *quit;
 
 	int teams;
 	const int32 *ranks;

@@ -321,6 +321,9 @@ result_from_report(const Report *report)
 	{
 		result->seats[i].team = (int16) report->team[i];
 		party[i] = report->party != NULL ? report->party[i] : i;
+		if (report->participation != NULL)
+			result->seats[i].participation = report->participation[i];
+		result->seats[i].quit = report->quit != NULL && report->quit[i];
 	}
 	if (report->details != NULL)
 		read_details(result, report->details);

@@ -231,6 +231,7 @@ write_tickets(Store *live, const Queue *queue, Admission *admissions, int count,
 		row_set_pointer(row, TICKET_PLAYER_ATTRIBUTES, request->player_attributes);
 		row_set_pointer(row, TICKET_SETTINGS, request->settings);
 		row_set_pointer(row, TICKET_OPPONENTS, admission->opponents);
+		record_ticket_event(queue, row, EVENT_WAITING, 0, now);
 		if (count == 1)
 			store_insert(live, row);
 		else

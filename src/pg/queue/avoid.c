@@ -67,6 +67,7 @@ struct Avoidances
 	int count;
 	int capacity;
 	bool any_opponents;
+	List *barred; /* of Member: the name that its ticket must not meet */
 
 	members_hash *members;
 	Link *links;
@@ -132,6 +133,15 @@ avoidances_add(Avoidances *avoidances, const Row *ticket, int member)
 		(Kept){keep_column(avoidances, ticket, TICKET_PLAYERS),
 			   keep_column(avoidances, ticket, TICKET_OPPONENTS), member};
 	avoidances->any_opponents |= !row_is_null(ticket, TICKET_OPPONENTS);
+}
+
+void
+avoidances_bar(Avoidances *avoidances, const text *player)
+{
+	Member bar = {hash_name(player), avoidances->count - 1};
+
+	avoidances->barred =
+		lappend(avoidances->barred, arena_copy(avoidances->arena, &bar, sizeof(bar)));
 }
 
 static text **
@@ -279,6 +289,22 @@ link_opponents(Avoidances *avoidances)
 	}
 }
 
+/* Only a waiting ticket can be barred: the others are the match's own players. */
+static void
+link_barred(Avoidances *avoidances)
+{
+	ListCell *cell;
+
+	foreach (cell, avoidances->barred)
+	{
+		const Member *bar = lfirst(cell);
+		const Member *member = members_lookup(avoidances->members, bar->name_hash);
+
+		if (member != NULL && avoidances->tickets[member->ticket].member == EVERY_MEMBER)
+			add_link(avoidances, bar->ticket, bar->name_hash, 0);
+	}
+}
+
 void
 avoidances_finish(Avoidances *avoidances, Ticket *tickets)
 {
@@ -288,7 +314,7 @@ avoidances_finish(Avoidances *avoidances, Ticket *tickets)
 	Store *blocks = store_open("block", STORE_READ);
 	bool any_blocks = store_find(blocks, STORE_ALL("block_pkey")) != NULL;
 
-	if (any_blocks || avoidances->any_opponents)
+	if (any_blocks || avoidances->any_opponents || avoidances->barred != NIL)
 	{
 		MemoryContext scratch =
 			AllocSetContextCreate(CurrentMemoryContext, "matchmake names", ALLOCSET_DEFAULT_SIZES);
@@ -300,12 +326,10 @@ avoidances_finish(Avoidances *avoidances, Ticket *tickets)
 		MemoryContextDelete(scratch);
 		hand_out_links(avoidances, tickets, offsetof(TicketDetails, opponents));
 	}
-	if (any_blocks)
-	{
-		if (!scan_blocks(avoidances, blocks))
-			look_up_blocks(avoidances, blocks);
-		hand_out_links(avoidances, tickets, offsetof(TicketDetails, blocked));
-	}
+	if (any_blocks && !scan_blocks(avoidances, blocks))
+		look_up_blocks(avoidances, blocks);
+	link_barred(avoidances);
+	hand_out_links(avoidances, tickets, offsetof(TicketDetails, blocked));
 	store_close(blocks);
 }
 

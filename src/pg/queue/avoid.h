@@ -22,6 +22,9 @@ extern Avoidances *avoidances_begin(Arena *arena);
 /* Takes the pool's next ticket: all the players of this row, or one. */
 extern void avoidances_add(Avoidances *avoidances, const Row *ticket, int member);
 
+/* Makes the newest ticket avoid a player, as if by a block. */
+extern void avoidances_bar(Avoidances *avoidances, const text *player);
+
 /* Reads the blocks as they stand, and gives the tickets their lists. */
 extern void avoidances_finish(Avoidances *avoidances, Ticket *tickets);
 

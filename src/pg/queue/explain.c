@@ -45,7 +45,7 @@ static const char *
 ended_state(int64 ticket_id)
 {
 	Store *ended = store_open("ended_ticket", STORE_READ);
-	Row *ticket = store_find(ended, STORE_KEY("ended_ticket_pkey", Int64GetDatum(ticket_id)));
+	Row *ticket = find_ended_ticket(ended, ticket_id);
 
 	if (ticket == NULL)
 		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
@@ -67,7 +67,7 @@ explain_waiting(Store *live, const Queue *queue, int64 ticket_id, ReturnSetInfo 
 	TimestampTz now = clock_now();
 
 	for (Row *row; (row = store_next(scan)) != NULL;)
-		if (row_is_null(row, TICKET_MATCH_ID) && ticket_wait(row, now) < settings->timeout)
+		if (row_is_null(row, TICKET_MATCH_ID) && ticket_time_left(queue, row, now) > 0)
 			pool_add(builder, row, ticket_wait(row, now));
 	store_end_scan(scan);
 

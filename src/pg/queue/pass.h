@@ -9,6 +9,8 @@
 #include "pg/queue/pool.h"
 #include "pg/tune/feed.h"
 
+typedef struct Backends Backends;
+
 typedef struct Pass
 {
 	const Queue *queue;
@@ -22,11 +24,13 @@ typedef struct Pass
 	PoolBuilder *builder;
 	const Pool *pool;
 	ItemPointerData *row_ids; /* of each ticket in the pool */
+	List *openings;			  /* the running matches in the pool */
+	Backends *backends;		  /* read when a ticket first names one */
 } Pass;
 
 /*
  * Takes the matches' tickets out of the queue and writes the matches. One that has lost a ticket
- * to a cancel is dropped, and its other tickets wait on. Returns how many were written.
+ * to a cancel is dropped, and its other tickets wait on. Returns how many new ones it wrote.
  */
 extern int write_matches(Pass *pass, const MatchList *found);
 

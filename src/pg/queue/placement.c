@@ -7,7 +7,6 @@
  */
 #include "pg/queue/pass.h"
 
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -16,6 +15,8 @@
 #include "core/bounds.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/queue/backfill.h"
+#include "pg/queue/ready_check.h"
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
 
@@ -51,17 +52,38 @@ plan_destinations(const Pass *pass, const MatchList *found, int *seat_count)
 	return destinations;
 }
 
+/* Gives each match that has lost nothing its id, and the others 0. Returns how many are new. */
+static int
+number_matches(const Pass *pass, const MatchList *found, const bool *lost, int64 *match_ids)
+{
+	int made = 0;
+
+	for (int m = 0; m < found->count; m++)
+		made += !lost[m] && found->matches[m].opening == NO_OPENING;
+
+	/* Spread from the back, so that no id is overwritten before it has moved. */
+	store_next_ids("match_id_seq", made, match_ids);
+	for (int m = found->count - 1, next = made - 1; m >= 0; m--)
+		if (lost[m])
+			match_ids[m] = 0;
+		else if (found->matches[m].opening == NO_OPENING)
+			match_ids[m] = match_ids[next--];
+		else
+			match_ids[m] = opening_match_id(pass, found->matches[m].opening);
+	return made;
+}
+
 /*
  * Deleting is the claim: it fails at once if a cancel holds the row, and one that comes later
- * waits for us. Returns each match's id, or 0 for one that lost a ticket.
+ * waits for us. Marks each match that has lost a ticket, or the opening that it was to fill.
  */
-static int64 *
-claim_tickets(Pass *pass, const MatchList *found, Destination *destinations, int *made)
+static bool *
+claim_tickets(Pass *pass, Store *matches, const MatchList *found, Destination *destinations)
 {
 	bool *lost = palloc0(found->count * sizeof(bool));
-	int64 *match_ids = palloc(found->count * sizeof(int64));
 
-	*made = found->count;
+	for (int m = 0; m < found->count && found->matches[m].opening != NO_OPENING; m++)
+		lost[m] = !try_lock_opening(pass, matches, found->matches[m].opening);
 	for (int i = 0; i < pass->pool->count; i++)
 	{
 		Destination *destination = &destinations[i];
@@ -70,16 +92,27 @@ claim_tickets(Pass *pass, const MatchList *found, Destination *destinations, int
 		if (destination->placement == NULL ||
 			(!lost[destination->match] && store_try_delete(pass->live, &pass->row_ids[i])))
 			continue;
-		*made -= !lost[destination->match];
 		lost[destination->match] = true;
 		destination->placement = NULL;
 	}
+	return lost;
+}
 
-	/* Spread from the back, so that no id is overwritten before it has moved. */
-	store_next_ids("match_id_seq", *made, match_ids);
-	for (int m = found->count - 1, next = *made - 1; m >= 0; m--)
-		match_ids[m] = lost[m] ? 0 : match_ids[next--];
-	return match_ids;
+/* Those who join a running match are not asked: it cannot wait for them. */
+static bool
+needs_ready_check(const Pass *pass, const Match *match)
+{
+	return !isnan(pass->queue->settings->accept_within) && match->opening == NO_OPENING;
+}
+
+static void
+propose_ticket(Pass *pass, Row *ticket, int64 match_id)
+{
+	Row *row = store_copy_row(pass->live, ticket, LIVE_TICKET_COLUMNS);
+
+	row_set(row, TICKET_MATCH_ID, Int64GetDatum(match_id));
+	record_ticket_event(pass->queue, row, EVENT_PROPOSED, match_id, pass->now);
+	store_append(pass->live, row);
 }
 
 static void
@@ -105,7 +138,8 @@ take_seats(const Row *ticket, Seats seats, int first_seat, MemoryContext keep)
 }
 
 static void
-move_tickets(Pass *pass, const Destination *destinations, const int64 *match_ids, Seats seats)
+move_tickets(Pass *pass, const MatchList *found, const Destination *destinations,
+			 const int64 *match_ids, Seats seats)
 {
 	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
 
@@ -119,15 +153,15 @@ move_tickets(Pass *pass, const Destination *destinations, const int64 *match_ids
 		Row *ticket = store_fetch(pass->live, &pass->row_ids[i]);
 		int64 match_id = match_ids[destination->match];
 
+		take_seats(ticket, seats, destination->first_seat, caller);
 		if (match_id == 0)
 			store_append(pass->live, ticket);
+		else if (needs_ready_check(pass, &found->matches[destination->match]))
+			propose_ticket(pass, ticket, match_id);
 		else
-		{
-			take_seats(ticket, seats, destination->first_seat, caller);
 			record_ending(
 				pass->ended, pass->queue, ticket,
-				(Ending){"matched", pass->now, match_id, &destination->placement->metrics});
-		}
+				(Ending){EVENT_MATCHED, pass->now, match_id, &destination->placement->metrics});
 		MemoryContextReset(pass->scratch);
 	}
 	MemoryContextSwitchTo(caller);
@@ -145,48 +179,64 @@ player_latency(const Pool *pool, const Ticket *ticket, int member, int region)
 	return rint(ticket->latency[row * pool->region_count + region] * 1000.0) / 1000.0;
 }
 
-static ArrayType *
-assigned_roles(const Pass *pass, const Match *match, int count)
+/* Fills in a seat, and its metrics, for each player of a match. Returns how many. */
+static int
+list_seats(const Pass *pass, const Match *match, text **players, MatchSeat *seats, Metrics *metrics)
 {
-	Datum roles[MAX_MATCH_PLAYERS];
-	bool nulls[MAX_MATCH_PLAYERS];
-	int seat = 0;
-
-	if (match->placements[0].roles == NULL)
-		return NULL;
-	for (const Placement *placement = match->placements; seat < count; placement++)
-		for (int member = 0; member < pass->pool->tickets[placement->ticket].size; member++, seat++)
-		{
-			roles[seat] = PointerGetDatum(pool_role_name(pass->builder, placement, member));
-			nulls[seat] = roles[seat] == 0;
-		}
-	return construct_md_array(roles, nulls, 1, &count, (int[]){1}, TEXTOID, -1, false,
-							  TYPALIGN_INT);
-}
-
-static void
-write_match(Pass *pass, Store *matches, const Match *match, int64 match_id, Seats seats)
-{
-	int64 ticket_ids[MAX_MATCH_PLAYERS];
-	int32 team[MAX_MATCH_PLAYERS];
-	double skill[MAX_MATCH_PLAYERS];
-	double latency[MAX_MATCH_PLAYERS];
-	double chances[MAX_MATCH_PLAYERS];
 	int count = 0;
 
 	for (int i = 0; i < match->count; i++)
 	{
-		const Ticket *ticket = &pass->pool->tickets[match->placements[i].ticket];
+		const Placement *placement = &match->placements[i];
+		const Ticket *ticket = &pass->pool->tickets[placement->ticket];
 
 		for (int member = 0; member < ticket->size; member++, count++)
 		{
-			ticket_ids[count] = ticket->id;
-			team[count] = match->placements[i].team + 1;
-			skill[count] = ticket->skills[member];
-			latency[count] = player_latency(pass->pool, ticket, member, match->region);
+			metrics[count] = placement->metrics;
+			seats[count] =
+				(MatchSeat){.player = players[count],
+							.role = pool_role_name(pass->builder, placement, member),
+							.ticket_id = ticket->id,
+							.team = placement->team + 1,
+							.joined_in = 1,
+							.skill = ticket->skills[member],
+							.latency = player_latency(pass->pool, ticket, member, match->region)};
 		}
 	}
-	ladder_forecast(pass->ladder, count, skill, seats.sigma, team, match->teams, chances);
+	return count;
+}
+
+static ArrayType *
+forecast(const Pass *pass, const MatchRoster *roster, const double *sigma)
+{
+	int32 team[MAX_MATCH_PLAYERS];
+	double skill[MAX_MATCH_PLAYERS];
+	double chances[MAX_MATCH_PLAYERS];
+
+	for (int i = 0; i < roster->count; i++)
+	{
+		team[i] = roster->seats[i].team;
+		skill[i] = roster->seats[i].skill;
+	}
+	ladder_forecast(pass->ladder, roster->count, skill, sigma, team, roster->teams, chances);
+	return make_real_array(chances, roster->teams);
+}
+
+static void
+write_match(Pass *pass, Store *matches, const Match *match, int64 match_id, Seats known)
+{
+	MatchSeat seats[MAX_MATCH_PLAYERS];
+	Metrics metrics[MAX_MATCH_PLAYERS];
+	MatchRoster roster = {.version = 1,
+						  .teams = match->teams,
+						  .count = list_seats(pass, match, known.players, seats, metrics),
+						  .seats = seats};
+
+	if (match->opening != NO_OPENING)
+	{
+		add_to_opening(pass, matches, match->opening, seats, roster.count);
+		return;
+	}
 
 	Row *row = store_new_row(matches);
 
@@ -194,17 +244,14 @@ write_match(Pass *pass, Store *matches, const Match *match, int64 match_id, Seat
 	row_set(row, MATCH_CREATED_AT, TimestampTzGetDatum(pass->now));
 	row_set(row, MATCH_QUEUE_ID, Int32GetDatum(pass->queue->id));
 	row_set(row, MATCH_LADDER_ID, Int32GetDatum(pass->queue->ladder_id));
-	row_set(row, MATCH_STATE, CStringGetTextDatum("ready"));
 	row_set_pointer(row, MATCH_REGION, pool_region_name(pass->builder, match->region));
-	row_set_pointer(row, MATCH_PLAYERS, make_text_array(seats.players, count));
-	row_set_pointer(row, MATCH_TICKET_IDS, make_bigint_array(ticket_ids, count));
-	row_set_pointer(row, MATCH_TEAM, make_int_array(team, count));
-	row_set_pointer(row, MATCH_SKILL, make_real_array(skill, count));
-	if (match->region != NO_REGION)
-		row_set_pointer(row, MATCH_LATENCY, make_real_array(latency, count));
-	row_set_pointer(row, MATCH_WIN_PROBABILITY, make_real_array(chances, match->teams));
-	row_set_pointer(row, MATCH_ROLES, assigned_roles(pass, match, count));
+	row_set_pointer(row, MATCH_WIN_PROBABILITY, forecast(pass, &roster, known.sigma));
 	row_set_pointer(row, MATCH_ATTRIBUTES, pool_match_attributes(pass->builder, match));
+	write_match_roster(row, &roster);
+	if (needs_ready_check(pass, match))
+		propose_match(row, pass->queue->settings, metrics, roster.count, pass->now);
+	else
+		start_match(row, pass->queue->settings, pass->now);
 	store_append(matches, row);
 }
 
@@ -215,15 +262,16 @@ write_matches(Pass *pass, const MatchList *found)
 		return 0;
 
 	int seat_count;
-	int made;
+	Store *matches = store_open("live_match", STORE_WRITE);
 	Destination *destinations = plan_destinations(pass, found, &seat_count);
-	int64 *match_ids = claim_tickets(pass, found, destinations, &made);
+	int64 *match_ids = palloc(found->count * sizeof(int64));
+	int made =
+		number_matches(pass, found, claim_tickets(pass, matches, found, destinations), match_ids);
 	Seats seats = {host_array(backend_host, text *, seat_count),
 				   host_array(backend_host, double, seat_count)};
 
-	move_tickets(pass, destinations, match_ids, seats);
+	move_tickets(pass, found, destinations, match_ids, seats);
 
-	Store *matches = store_open("live_match", STORE_WRITE);
 	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
 
 	for (int m = 0; m < found->count; m++)

@@ -286,6 +286,13 @@ pool_add_seat(PoolBuilder *builder, const Row *row, int member, int team, text *
 	MemoryContextReset(builder->scratch);
 }
 
+void
+pool_bar_player(PoolBuilder *builder, const text *player)
+{
+	if (builder->openings[builder->pool.opening_count - 1].count > 0)
+		avoidances_bar(builder->avoidances, player);
+}
+
 static float *
 unreachable_rows(PoolBuilder *builder, int rows)
 {

@@ -32,6 +32,9 @@ extern void pool_add_opening(PoolBuilder *builder, double open_for, text *region
 extern void pool_add_seat(PoolBuilder *builder, const Row *ticket, int member, int team,
 						  text *role);
 
+/* Keeps a player out of the newest opening. */
+extern void pool_bar_player(PoolBuilder *builder, const text *player);
+
 extern const Pool *pool_finish(PoolBuilder *builder);
 
 /* NULL for NO_REGION. */

@@ -103,7 +103,7 @@ all_queues(int *count)
 	return ids;
 }
 
-static char *
+char *
 queue_name(int32 queue_id)
 {
 	Store *queues = store_open("queue", STORE_READ);
@@ -112,6 +112,13 @@ queue_name(int32 queue_id)
 
 	store_close(queues);
 	return name;
+}
+
+Queue *
+hold_queue(int32 queue_id)
+{
+	lock_name(cstring_to_text(queue_name(queue_id)), ShareLock);
+	return queue_by_id(queue_id);
 }
 
 static int

@@ -16,6 +16,10 @@ typedef struct QueueSettings
 	int policy; /* a PolicyKind */
 	int tuning; /* a TuningMode */
 	double timeout;
+	double accept_within; /* NAN without a ready check */
+	double result_within;
+	double backfill;
+	bool claims;
 	Jsonb *regions;
 	MatchSettings match;
 
@@ -45,6 +49,12 @@ extern Queue *queue_by_name(text *name);
 
 /* NULL if it has been dropped. */
 extern Queue *queue_by_id(int32 queue_id);
+
+/* As queue_by_id, but the queue cannot be dropped until the transaction ends. */
+extern Queue *hold_queue(int32 queue_id);
+
+/* Even of one that has been dropped. */
+extern char *queue_name(int32 queue_id);
 
 /* The ids of the queues that have not been dropped, in order. */
 extern int32 *all_queues(int *count);

@@ -7,6 +7,7 @@
 #include "core/bounds.h"
 #include "core/tune/tuner.h"
 #include "pg/argument.h"
+#include "pg/queue/match.h"
 #include "pg/settings.h"
 
 const Setting queue_settings[] = {
@@ -19,6 +20,16 @@ const Setting queue_settings[] = {
 	 .choices = tuning_mode_names},
 	{"timeout", SETTING_REAL, offsetof(QueueSettings, timeout), "Seconds until a ticket expires.",
 	 .min = 0.001, .max = MAX_SECONDS, .fallback = 1800},
+	{"accept_within", SETTING_REAL, offsetof(QueueSettings, accept_within),
+	 "Seconds that players have to accept a match. Left out, there is no ready check.",
+	 .min = 0.001, .max = MAX_SECONDS, .fallback = NAN},
+	{"claims", SETTING_BOOL, offsetof(QueueSettings, claims),
+	 "Whether new matches are offered to claim_matches."},
+	{"backfill", SETTING_REAL, offsetof(QueueSettings, backfill),
+	 "Seconds from the start of a match in which its open places are filled.", .max = MAX_SECONDS},
+	{"result_within", SETTING_REAL, offsetof(QueueSettings, result_within),
+	 "Seconds from the start of a match until it is aborted for want of a result.", .min = 0.001,
+	 .max = MAX_SECONDS, .fallback = DEFAULT_RESULT_WITHIN},
 	{"regions", SETTING_JSON, offsetof(QueueSettings, regions),
 	 "Latency from each region to each, for tickets that give a region alone."},
 	{NULL}};

@@ -33,6 +33,8 @@ static const char *const field_names[FIELD_END] = {NULL,	  "players",	"region",
 static const Setting ticket_settings[] = {
 	{"weights", SETTING_OBJECT, offsetof(TicketSettings, weights),
 	 "What each metric is worth to this ticket.", .members = weight_settings},
+	{"backend", SETTING_TEXT, offsetof(TicketSettings, backend),
+	 "The ticket expires when the heartbeat of this name stops."},
 	{NULL}};
 
 TicketSettings

@@ -19,6 +19,7 @@ typedef struct TicketSettings
 {
 	Weights weights;
 	TicketLimits limits;
+	const char *backend;
 } TicketSettings;
 
 /* Whatever the caller left out is NULL. */

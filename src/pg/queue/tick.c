@@ -14,6 +14,9 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/queue/oldest.h"
+#include "pg/queue/backfill.h"
+#include "pg/queue/deadline.h"
+#include "pg/queue/heartbeat.h"
 #include "pg/queue/pass.h"
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
@@ -24,11 +27,12 @@ expire(Pass *pass, Row *ticket)
 {
 	if (!store_try_delete(pass->live, &ticket->tts_tid))
 		return;
-	feed_abandoned(pass->feed, ticket, pass->queue->settings->timeout);
+	feed_abandoned(pass->feed, ticket,
+				   Min(ticket_wait(ticket, pass->now), pass->queue->settings->timeout));
 
 	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
 
-	record_ending(pass->ended, pass->queue, ticket, (Ending){"expired", pass->now});
+	record_ending(pass->ended, pass->queue, ticket, (Ending){EVENT_EXPIRED, pass->now});
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(pass->scratch);
 }
@@ -48,7 +52,7 @@ read_tickets(Pass *pass)
 
 		if (!row_is_null(ticket, TICKET_MATCH_ID) || store_row_is_busy(ticket))
 			continue;
-		if (wait >= pass->queue->settings->timeout)
+		if (ticket_time_left(pass->queue, ticket, pass->now) <= 0 || backend_has_died(pass, ticket))
 		{
 			expire(pass, ticket);
 			continue;
@@ -59,6 +63,8 @@ read_tickets(Pass *pass)
 		pool_add(pass->builder, ticket, wait);
 	}
 	store_end_scan(scan);
+	if (count > 0)
+		read_openings(pass);
 	pass->pool = pool_finish(pass->builder);
 }
 
@@ -99,11 +105,28 @@ tick_queue(int32 queue_id)
 		AllocSetContextCreate(CurrentMemoryContext, "matchmake pass", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	Queue *queue = queue_by_id(queue_id);
+
+	abort_overdue_matches(queue_id);
+
 	int made = queue != NULL ? run_pass(queue) : 0;
 
+	announce_events();
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
 	return made;
+}
+
+static int32 *
+with_overdue_queues(int32 *queues, int *count)
+{
+	List *overdue = queues_with_overdue_matches();
+
+	for (int i = 0; i < *count; i++)
+		overdue = list_delete_int(overdue, queues[i]);
+	queues = repalloc(queues, (*count + list_length(overdue)) * sizeof(int32));
+	for (int i = 0; i < list_length(overdue); i++)
+		queues[(*count)++] = list_nth_int(overdue, i);
+	return queues;
 }
 
 int32 *
@@ -120,7 +143,7 @@ queues_with_work(int *count)
 			queues[(*count)++] = queues[i];
 	store_close(inbox);
 	store_close(live);
-	return queues;
+	return with_overdue_queues(queues, count);
 }
 
 PG_FUNCTION_INFO_V1(matchmake_tick);

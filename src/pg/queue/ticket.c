@@ -10,6 +10,7 @@
 #include "core/match/cost.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/queue/ready_check.h"
 #include "pg/queue/request.h"
 #include "pg/queue/tables.h"
 #include "pg/tune/inbox.h"
@@ -23,7 +24,13 @@ find_live_ticket(Store *live, int64 ticket_id)
 	return store_find(live, STORE_KEY("live_ticket_pkey", Int64GetDatum(ticket_id)));
 }
 
-static Row *
+Row *
+find_ended_ticket(Store *ended, int64 ticket_id)
+{
+	return store_find(ended, STORE_KEY("ended_ticket_pkey", Int64GetDatum(ticket_id)));
+}
+
+Row *
 lock_live_ticket(Store *live, int64 ticket_id)
 {
 	return store_find_for_update(live, STORE_KEY("live_ticket_pkey", Int64GetDatum(ticket_id)));
@@ -54,12 +61,43 @@ set_ticket_skill(Row *row, int size, const Standing *standings, const double *ow
 	pfree(skill);
 }
 
+void
+rate_ticket_again(Row *row, const Ladder *ladder)
+{
+	int size;
+	text **players = array_names(row_get(row, TICKET_PLAYERS), "players", &size);
+	const double *skill = array_reals(row_get(row, TICKET_SKILL), "skill", &size);
+	Standing *standings = palloc(size * sizeof(Standing));
+
+	ladder_standings(ladder, size, players, standings);
+	set_ticket_skill(row, size, standings, row_is_null(row, TICKET_SIGMA) ? skill : NULL);
+}
+
 double
 ticket_wait(const Row *ticket, TimestampTz now)
 {
 	double wait = seconds_between(DatumGetTimestampTz(row_get(ticket, TICKET_ENQUEUED_AT)), now);
 
 	return Max(wait, 0);
+}
+
+double
+ticket_time_left(const Queue *queue, const Row *ticket, TimestampTz now)
+{
+	int since = row_is_null(ticket, TICKET_REQUEUED_AT) ? TICKET_ENQUEUED_AT : TICKET_REQUEUED_AT;
+
+	return queue->settings->timeout -
+		   seconds_between(DatumGetTimestampTz(row_get(ticket, since)), now);
+}
+
+void
+record_ticket_event(const Queue *queue, const Row *ticket, EventKind kind, int64 match_id,
+					TimestampTz at)
+{
+	record_event(queue->id, at,
+				 (Event){.kind = kind,
+						 .ticket_id = DatumGetInt64(row_get(ticket, TICKET_ID)),
+						 .match_id = match_id});
 }
 
 static double
@@ -81,7 +119,7 @@ record_ending(Store *ended, const Queue *queue, Row *ticket, Ending ending)
 	TimestampTz enqueued_at = DatumGetTimestampTz(row_get(ticket, TICKET_ENQUEUED_AT));
 	Row *row = store_copy_row(ended, ticket, LIVE_TICKET_COLUMNS);
 
-	row_set(row, TICKET_STATE, CStringGetTextDatum(ending.state));
+	row_set(row, TICKET_STATE, CStringGetTextDatum(event_names[ending.state]));
 	row_set(row, TICKET_ENDED_AT, TimestampTzGetDatum(Max(ending.at, enqueued_at)));
 	row_set(row, TICKET_COST, Float4GetDatum((float) ticket_cost(queue, ticket, ending)));
 	row_set_pointer(row, TICKET_MATCH_ID, NULL);
@@ -92,38 +130,52 @@ record_ending(Store *ended, const Queue *queue, Row *ticket, Ending ending)
 		row_set(row, TICKET_TEAM_BALANCE, Float4GetDatum((float) ending.metrics->team_balance));
 		row_set(row, TICKET_EXCESS_LATENCY, Float4GetDatum((float) ending.metrics->latency));
 	}
+	record_ticket_event(queue, ticket, ending.state, ending.match_id, ending.at);
 	store_append(ended, row);
 }
 
-static void
-cancel_locked(Store *live, Store *ended, const Queue *queue, Row *ticket)
+/*
+ * False if the ticket has changed since it was read. A pass may just have proposed it, and then
+ * its match must be locked first, so the row is deleted outright and never merely locked.
+ */
+static bool
+cancel_as_read(Store *live, Row *ticket)
 {
-	record_ending(ended, queue, ticket, (Ending){"cancelled", clock_now()});
-	store_delete(live, &ticket->tts_tid);
+	if (!row_is_null(ticket, TICKET_MATCH_ID))
+		return cancel_proposed_ticket(DatumGetInt64(row_get(ticket, TICKET_ID)),
+									  DatumGetInt64(row_get(ticket, TICKET_MATCH_ID)));
+	if (!store_delete_if_unchanged(live, &ticket->tts_tid))
+		return false;
+
+	Store *ended = store_open("ended_ticket", STORE_WRITE);
+
+	record_ending(ended, queue_by_id(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID))), ticket,
+				  (Ending){EVENT_CANCELLED, clock_now()});
+	post_ended_ticket(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID)),
+					  DatumGetInt64(row_get(ticket, TICKET_ID)));
+	store_close(ended);
+	return true;
 }
 
-/* Locks the next ticket of a scan, passing over any that a client has just cancelled. */
-static Row *
-lock_next_ticket(Store *live, StoreScan *scan)
+/* False if the ticket is not live, as of the store's snapshot afterwards. */
+static bool
+cancel_if_live(Store *live, int64 ticket_id)
 {
-	Row *locked = NULL;
-
-	for (Row *row; locked == NULL && (row = store_next(scan)) != NULL;)
-		locked = lock_live_ticket(live, DatumGetInt64(row_get(row, TICKET_ID)));
-	return locked;
+	for (Row *ticket; (ticket = find_live_ticket(live, ticket_id)) != NULL; store_refresh(live))
+		if (cancel_as_read(live, ticket))
+			return true;
+	return false;
 }
 
 void
 cancel_live_tickets(const Queue *queue)
 {
 	Store *live = store_open("live_ticket", STORE_WRITE);
-	Store *ended = store_open("ended_ticket", STORE_WRITE);
 	StoreScan *scan = scan_live_tickets(live, queue->id);
 
-	for (Row *ticket; (ticket = lock_next_ticket(live, scan)) != NULL;)
-		cancel_locked(live, ended, queue, ticket);
+	for (Row *ticket; (ticket = store_next(scan)) != NULL;)
+		cancel_if_live(live, DatumGetInt64(row_get(ticket, TICKET_ID)));
 	store_end_scan(scan);
-	store_close(ended);
 	store_close(live);
 }
 
@@ -132,22 +184,44 @@ rate_live_tickets_again(const Queue *queue)
 {
 	const Ladder *ladder = ladder_by_id(queue->ladder_id);
 	Store *live = store_open("live_ticket", STORE_WRITE);
+	Store *matches = store_open("live_match", STORE_WRITE);
 	StoreScan *scan = scan_live_tickets(live, queue->id);
 
-	for (Row *ticket; (ticket = lock_next_ticket(live, scan)) != NULL;)
+	for (Row *seen; (seen = store_next(scan)) != NULL;)
 	{
-		int size;
-		text **players = array_names(row_get(ticket, TICKET_PLAYERS), "players", &size);
-		const double *skill = array_reals(row_get(ticket, TICKET_SKILL), "skill", &size);
-		Standing *standings = palloc(size * sizeof(Standing));
+		if (!row_is_null(seen, TICKET_MATCH_ID))
+			lock_live_match(matches, DatumGetInt64(row_get(seen, TICKET_MATCH_ID)));
+
+		/* A client may just have ended it. */
+		Row *ticket = lock_live_ticket(live, DatumGetInt64(row_get(seen, TICKET_ID)));
+
+		if (ticket == NULL)
+			continue;
+
 		Row *row = store_copy_row(live, ticket, LIVE_TICKET_COLUMNS);
 
-		ladder_standings(ladder, size, players, standings);
-		set_ticket_skill(row, size, standings, row_is_null(ticket, TICKET_SIGMA) ? skill : NULL);
+		rate_ticket_again(row, ladder);
 		store_update(live, &ticket->tts_tid, row);
 	}
 	store_end_scan(scan);
+	store_close(matches);
 	store_close(live);
+}
+
+static text *
+ended_state(const Store *live, int64 ticket_id)
+{
+	Store *ended = store_open_beside("ended_ticket", live);
+	Row *ticket = find_ended_ticket(ended, ticket_id);
+
+	if (ticket == NULL)
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
+						errmsg("ticket %lld does not exist", (long long) ticket_id)));
+
+	text *state = DatumGetTextPCopy(row_get(ticket, TICKET_STATE));
+
+	store_close(ended);
+	return state;
 }
 
 /*
@@ -160,23 +234,9 @@ matchmake_cancel(PG_FUNCTION_ARGS)
 {
 	int64 ticket_id = DatumGetInt64(required_arg(fcinfo, 0, "ticket_id"));
 	Store *live = store_open("live_ticket", STORE_WRITE);
-	Row *ticket = lock_live_ticket(live, ticket_id);
-	Store *ended = store_open("ended_ticket", STORE_WRITE);
-	text *state;
+	text *state = cancel_if_live(live, ticket_id) ? cstring_to_text("cancelled")
+												  : ended_state(live, ticket_id);
 
-	if (ticket != NULL)
-	{
-		cancel_locked(live, ended, queue_by_id(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID))),
-					  ticket);
-		post_ended_ticket(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID)), ticket_id);
-		state = cstring_to_text("cancelled");
-	}
-	else if ((ticket = store_find(ended, STORE_KEY("ended_ticket_pkey", Int64GetDatum(ticket_id)))))
-		state = DatumGetTextPCopy(row_get(ticket, TICKET_STATE));
-	else
-		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
-						errmsg("ticket %lld does not exist", (long long) ticket_id)));
-	store_close(ended);
 	store_close(live);
 	PG_RETURN_TEXT_P(state);
 }

@@ -34,8 +34,7 @@ read_ended_tickets(Feed *feed, Mail mail)
 
 	for (int i = 0; i < mail.count; i++)
 	{
-		Row *row =
-			store_find(ended, STORE_KEY("ended_ticket_pkey", Int64GetDatum(mail.ticket_ids[i])));
+		Row *row = find_ended_ticket(ended, mail.ticket_ids[i]);
 
 		if (row != NULL)
 			feed_abandoned(feed, row,

@@ -1,0 +1,28 @@
+/*
+ * backfill.h
+ *		Open places in running matches, and filling them.
+ */
+#ifndef MATCHMAKE_BACKFILL_H
+#define MATCHMAKE_BACKFILL_H
+
+#include "pg/queue/match.h"
+#include "pg/queue/pass.h"
+
+/* Sets open_since in a row that is yet to be written: it is null unless places are on offer. */
+extern void update_opening(Row *match, const MatchRoster *roster, const MatchSettings *settings,
+						   TimestampTz now);
+
+/* Adds the queue's running matches with open places to the pool, after its waiting tickets. */
+extern void read_openings(Pass *pass);
+
+/* False if the match has changed since the pass read it, or someone is changing it. */
+extern bool try_lock_opening(Pass *pass, Store *matches, int opening);
+
+/* Adds players to a match that try_lock_opening has locked. */
+extern void add_to_opening(Pass *pass, Store *matches, int opening, const MatchSeat *seats,
+						   int count);
+
+/* The id of the match. */
+extern int64 opening_match_id(const Pass *pass, int opening);
+
+#endif
