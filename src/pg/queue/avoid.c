@@ -33,6 +33,7 @@ typedef struct Member
 	uint64 name_hash;
 	int ticket;
 	char status;
+	struct Member *also; /* the same player, in a running match with open places */
 } Member;
 
 #define SH_PREFIX members
@@ -155,7 +156,18 @@ names_of(const Kept *ticket, int *count)
 	return names + ticket->member;
 }
 
-/* A player who has left a running match unannounced, and queued again, counts as waiting. */
+static void
+add_member(Avoidances *avoidances, uint64 name_hash, int ticket)
+{
+	bool found;
+	Member *member = members_insert(avoidances->members, name_hash, &found);
+
+	member->also = found ? arena_copy(avoidances->arena, member, sizeof(Member)) : NULL;
+	member->ticket = ticket;
+}
+
+/* A player can leave a running match unannounced and queue again. The waiting ticket comes first.
+ */
 static void
 list_members(Avoidances *avoidances)
 {
@@ -164,30 +176,32 @@ list_members(Avoidances *avoidances)
 	{
 		int count;
 		text **names = names_of(&avoidances->tickets[ticket], &count);
-		bool found;
 
 		CHECK_FOR_INTERRUPTS();
 		for (int i = 0; i < count; i++)
-			members_insert(avoidances->members, hash_name(names[i]), &found)->ticket = ticket;
+			add_member(avoidances, hash_name(names[i]), ticket);
 		MemoryContextReset(CurrentMemoryContext);
 	}
 }
 
 static void
-add_link(Avoidances *avoidances, int from, uint64 name_hash, double seconds_ago)
+link_tickets(Avoidances *avoidances, int from, int to, double seconds_ago)
 {
-	const Member *member = members_lookup(avoidances->members, name_hash);
-
-	if (member == NULL)
-		return;
 	if (avoidances->link_count == avoidances->link_capacity)
 	{
 		avoidances->link_capacity = 2 * avoidances->link_capacity + 32;
 		avoidances->links = arena_grow(avoidances->arena, avoidances->links,
 									   avoidances->link_capacity * sizeof(Link));
 	}
-	avoidances->links[avoidances->link_count++] =
-		(Link){from, {member->ticket, (float) Max(seconds_ago, 0)}};
+	avoidances->links[avoidances->link_count++] = (Link){from, {to, (float) Max(seconds_ago, 0)}};
+}
+
+static void
+add_link(Avoidances *avoidances, int from, uint64 name_hash, double seconds_ago)
+{
+	for (const Member *member = members_lookup(avoidances->members, name_hash); member != NULL;
+		 member = member->also)
+		link_tickets(avoidances, from, member->ticket, seconds_ago);
 }
 
 static TicketDetails *
@@ -242,7 +256,7 @@ scan_blocks(Avoidances *avoidances, Store *blocks)
 		const Member *member =
 			members_lookup(avoidances->members, hash_column(block, BLOCK_PLAYER));
 
-		if (member != NULL)
+		for (; member != NULL; member = member->also)
 			add_link(avoidances, member->ticket, hash_column(block, BLOCK_BLOCKED), 0);
 	}
 	store_end_scan(scan);
@@ -301,7 +315,7 @@ link_barred(Avoidances *avoidances)
 		const Member *member = members_lookup(avoidances->members, bar->name_hash);
 
 		if (member != NULL && avoidances->tickets[member->ticket].member == EVERY_MEMBER)
-			add_link(avoidances, bar->ticket, bar->name_hash, 0);
+			link_tickets(avoidances, bar->ticket, member->ticket, 0);
 	}
 }
 
