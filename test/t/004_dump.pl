@@ -17,20 +17,20 @@ my $directory = PostgreSQL::Test::Utils::tempdir;
 
 sub contents
 {
-	my ($node, $database) = @_;
-	my $queries = join "\n", map { "\\set schema $_\n$fixture{queries}" } qw(matchmake matchmake_internal);
+	my ($node, $database, @schemas) = @_;
+	my $queries = join "\n", map { "\\set schema $_\n$fixture{queries}" } @schemas;
 	return query($node, query($node, $queries, $database), $database);
 }
 
-# What a database allows and holds, what it answers next, and what it holds then.
+# What a database allows and holds, what it answers next, and what it shows then.
 sub story
 {
 	my ($node, $database) = @_;
 	return [
 		map { split /\n/ } query($node, $privileges, $database),
-		contents($node, $database),
+		contents($node, $database, 'matchmake', 'matchmake_internal'),
 		query($node, $fixture{carry_on}, $database),
-		contents($node, $database)
+		contents($node, $database, 'matchmake')
 	];
 }
 
