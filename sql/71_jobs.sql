@@ -7,6 +7,11 @@ CREATE VIEW matchmake_internal.job_kinds (job, schedule, statements) AS VALUES
         SELECT format('SELECT matchmake_internal.fit_on_schedule(%L, %L)', ladder,
                       settings ->> 'scheduled_fit' = 'fit_and_rebuild')
         FROM matchmake.ladders WHERE settings ->> 'scheduled_fit' <> 'off'$$),
+    ('train_novices', '47 4 * * 1', $$
+        SELECT format('SELECT matchmake.train_novice_model(%L, %L)', ladder,
+                      settings -> 'scheduled_novice_training')
+        FROM matchmake.ladders WHERE settings ? 'scheduled_novice_training'$$),
+    ('trim_snapshots', '37 * * * *', $$VALUES ('SELECT matchmake_internal.trim_snapshots()')$$),
     ('trim_events', '* * * * *', $$VALUES ('SELECT matchmake.trim_events()')$$),
     ('watchdog', '* * * * *', $$VALUES ('SELECT matchmake_internal.ensure_workers()')$$),
     ('tune', '*/15 * * * *', $$SELECT format('SELECT matchmake.tune(%L)', queue) FROM matchmake.queues$$);

@@ -79,6 +79,17 @@ SELECT object, unnest(access::text[]) FROM (VALUES
     ('consumers', '{backend,analyst}'),
     ('trim_events', '{administrator}'),
 
+    -- Novices
+    ('record_snapshot', '{backend}'),
+    ('train_novice_model', '{administrator}'),
+    ('activate_novice_model', '{administrator}'),
+    ('drop_novice_model', '{administrator}'),
+    ('compare_novice_labels', '{administrator}'),
+    ('evaluate_novice_model', '{analyst}'),
+    ('novice_predictions', '{analyst}'),
+    ('novice_attention', '{analyst}'),
+    ('novice_models', '{analyst}'),
+
     -- Runtime
     ('now', '{backend,analyst}'),
     ('start', '{administrator}'),

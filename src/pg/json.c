@@ -120,6 +120,14 @@ json_as_name(const JsonbValue *value, const char *what)
 	return cstring_to_text_with_len(value->val.string.val, value->val.string.len);
 }
 
+text *
+json_as_label(const JsonbValue *value, const char *what)
+{
+	if (value->type == jbvNumeric)
+		return cstring_to_text(json_excerpt(value));
+	return json_as_name(value, what);
+}
+
 bool
 json_member(JsonbContainer *object, const char *key, JsonbValue *value)
 {

@@ -31,6 +31,9 @@ extern int64 json_as_integer(const JsonbValue *value, const char *what, double m
 /* A string that passes check_name(). */
 extern text *json_as_name(const JsonbValue *value, const char *what);
 
+/* A name, or a number as text. */
+extern text *json_as_label(const JsonbValue *value, const char *what);
+
 /* A number already known to be one; infinite if it is past a double's range. */
 extern double json_number(const JsonbValue *value);
 

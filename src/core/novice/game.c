@@ -147,6 +147,9 @@ typedef struct Describer
 	int count; /* of seats */
 	int mode;
 	int columns[MAX_STATISTICS]; /* where the match has each of the layout's statistics, or -1 */
+	int first_snapshots[MAX_MATCH_PLAYERS]; /* for each seat */
+	int snapshot_counts[MAX_MATCH_PLAYERS];
+	int most_snapshots;
 	Tally tally;
 } Describer;
 
@@ -217,10 +220,42 @@ tally_statistic(Describer *describer, const float *const *rows, int statistic)
 	add_up(&describer->tally);
 }
 
-static const float *
-final_row(const MatchResult *match, int seat)
+static void
+index_snapshots(Describer *describer)
 {
-	return match->statistic_count > 0 ? match->statistics + seat * match->statistic_count : NULL;
+	const Snapshots *snapshots = &describer->played->snapshots;
+
+	memset(describer->snapshot_counts, 0, describer->count * sizeof(int));
+	describer->most_snapshots = 0;
+	for (int s = 0; s < snapshots->count; s++)
+	{
+		int seat = snapshots->positions[s] - 1;
+
+		if (describer->snapshot_counts[seat]++ == 0)
+			describer->first_snapshots[seat] = s;
+		describer->most_snapshots =
+			Max(describer->most_snapshots, describer->snapshot_counts[seat]);
+	}
+}
+
+static const float *
+snapshot_row(const Describer *describer, int seat, int slice)
+{
+	return describer->played->snapshots.statistics +
+		   (describer->first_snapshots[seat] + slice) * describer->played->result->statistic_count;
+}
+
+/* For a player whose result has no statistics, the last snapshot stands in. */
+static const float *
+final_row(const Describer *describer, int seat)
+{
+	const MatchResult *match = describer->played->result;
+	int snapshots = describer->snapshot_counts[seat];
+
+	for (int s = 0; s < match->statistic_count; s++)
+		if (!isnan(match->statistics[seat * match->statistic_count + s]))
+			return match->statistics + seat * match->statistic_count;
+	return snapshots > 0 ? snapshot_row(describer, seat, snapshots - 1) : NULL;
 }
 
 /* In logarithms a ratio or a rate is a difference, which even a linear model can find. */
@@ -230,7 +265,7 @@ describe_final_statistics(Describer *describer)
 	const float *rows[MAX_MATCH_PLAYERS];
 
 	for (int i = 0; i < describer->count; i++)
-		rows[i] = final_row(describer->played->result, i);
+		rows[i] = final_row(describer, i);
 	for (int s = 0; s < describer->layout->statistics.count; s++)
 	{
 		tally_statistic(describer, rows, s);
@@ -323,23 +358,13 @@ describe_snapshots(Describer *describer)
 {
 	const MatchResult *match = describer->played->result;
 	const Snapshots *snapshots = &describer->played->snapshots;
-	int firsts[MAX_MATCH_PLAYERS];
-	int counts[MAX_MATCH_PLAYERS] = {0};
+	const int *counts = describer->snapshot_counts;
 	const float *rows[MAX_MATCH_PLAYERS];
 	float seconds[MAX_MATCH_PLAYERS];
-	int longest = 0;
 
-	for (int s = 0; s < snapshots->count; s++)
-	{
-		int seat = snapshots->positions[s] - 1;
-
-		if (counts[seat]++ == 0)
-			firsts[seat] = s;
-		longest = Max(longest, counts[seat]);
-	}
 	for (int from_end = 0; from_end < describer->layout->slices; from_end++)
 	{
-		int slice = longest - from_end;
+		int slice = describer->most_snapshots - from_end;
 
 		for (int i = 0; i < match->count; i++)
 		{
@@ -347,12 +372,12 @@ describe_snapshots(Describer *describer)
 			seconds[i] = NAN;
 			if (slice >= 0 && slice < counts[i])
 			{
-				rows[i] = snapshots->statistics + (firsts[i] + slice) * match->statistic_count;
-				seconds[i] = snapshots->seconds[firsts[i] + slice];
+				rows[i] = snapshot_row(describer, i, slice);
+				seconds[i] = snapshots->seconds[describer->first_snapshots[i] + slice];
 			}
 			else if (from_end == 0 || (slice >= 0 && counts[i] > 0))
 			{
-				rows[i] = final_row(match, i);
+				rows[i] = final_row(describer, i);
 				seconds[i] = match->seconds > 0 ? (float) match->seconds : NAN;
 			}
 		}
@@ -379,6 +404,7 @@ describe_games(const GameLayout *layout, const PlayedMatch *played, float *const
 		if (games[i] != NULL)
 			describe_seat(&describer, i, games[i]);
 	describe_ratings(&describer);
+	index_snapshots(&describer);
 	describe_final_statistics(&describer);
 	if (lineup_characters(layout) > 0)
 		describe_lineup(&describer);

@@ -68,6 +68,7 @@ static const struct
 	{"season_rating", "season_rating_pkey"},
 	{"division_member", "division_member_pkey"},
 	{"novice_model", "novice_model_pkey"},
+	{"snapshot", "snapshot_pkey"},
 	{"ladder", "ladder_pkey"},
 };
 

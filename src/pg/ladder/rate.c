@@ -16,6 +16,7 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/novice/snapshot.h"
 
 typedef struct Entry
 {
@@ -114,6 +115,7 @@ rate_on_ladder(Entry **entries, int count)
 	roster_lock(roster);
 
 	Store *results = store_open("result", STORE_WRITE);
+	Store *snapshots = store_open("snapshot", STORE_WRITE);
 	Appearances *appearances = appearances_open(roster);
 	TimestampTz now = clock_now();
 	MemoryContext scratch =
@@ -132,6 +134,7 @@ rate_on_ladder(Entry **entries, int count)
 			entries[i]->result = earlier;
 			continue;
 		}
+		snapshots_attach(snapshots, ladder, result);
 		if (result->match_id == 0)
 			result->match_id = store_next_id("match_id_seq");
 		if (result->match.played_at == PLAYED_NOW)
@@ -146,6 +149,7 @@ rate_on_ladder(Entry **entries, int count)
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(scratch);
 	}
+	store_close(snapshots);
 	store_close(results);
 	appearances_close(appearances);
 	roster_save(roster);

@@ -106,15 +106,6 @@ read_flag(const JsonbValue *value, const char *what)
 	return json_as_bool(value, what);
 }
 
-/* A name or a number. */
-static text *
-read_label(const JsonbValue *value, const char *what)
-{
-	if (value->type == jbvNumeric)
-		return cstring_to_text(json_excerpt(value));
-	return json_as_name(value, what);
-}
-
 static Sample *
 new_sample(int seat)
 {
@@ -201,11 +192,11 @@ read_player(StatsReader *reader, int seat, const JsonbValue *object, int64 *part
 		else if (json_string_is(&key, "home"))
 			result->seats[seat].home = read_flag(&value, "home");
 		else if (json_string_is(&key, "party"))
-			party[seat] = party_number(reader, read_label(&value, "party"));
+			party[seat] = party_number(reader, json_as_label(&value, "party"));
 		else if (json_string_is(&key, "slices"))
 			read_slices(reader, seat, &value);
 		else if (json_string_is(&key, "character"))
-			result_set_character(result, seat, read_label(&value, "character"));
+			result_set_character(result, seat, json_as_label(&value, "character"));
 		else
 			read_statistic(reader, final, &key, &value);
 	}

@@ -17,6 +17,20 @@
 #include "pg/backend.h"
 #include "pg/progress.h"
 
+/* The latest novices have had the fewest games, so the share is one of games and not of players. */
+static const Career *
+first_held_out(const Cohort *cohort, double share)
+{
+	const Career *career = cohort->careers + cohort->career_count;
+
+	for (int games = 0; career > cohort->careers && games < share * cohort->sample_count;)
+	{
+		career--;
+		games += Min(career->games, cohort->novice_games - 1);
+	}
+	return cohort->career_count > 0 ? career : NULL;
+}
+
 Training *
 training_begin(const Ladder *ladder, TrainingSettings *settings)
 {
@@ -36,9 +50,7 @@ training_begin(const Ladder *ladder, TrainingSettings *settings)
 	Cohort *cohort = training->cohort = gather_cohort(census, &training->request);
 
 	MemoryContextSwitchTo(caller);
-	if (cohort->career_count > 0)
-		training->first_held_out =
-			&cohort->careers[(int) ((1 - settings->holdout) * cohort->career_count)];
+	training->first_held_out = first_held_out(cohort, settings->holdout);
 	return training;
 }
 

@@ -30,7 +30,8 @@ static const Setting training_settings[] = {
 	{"burn_in", SETTING_REAL, AT(burn_in),
 	 "The share of the history in which a first appearance may be a veteran's.", 0, 0.9, 0.1},
 	{"holdout", SETTING_REAL, AT(holdout),
-	 "The share of the novices, the latest, on whom the candidates are compared.", 0.01, 0.9, 0.2},
+	 "The share of novices' games, those of the latest, on which candidates are compared.", 0.01,
+	 0.9, 0.15},
 	{"memory", SETTING_INT, AT(memory),
 	 "Megabytes for the novices' games; the latest novices who fit are taken.", 1, 65536,
 	 DEFAULT_TRAINING_MEMORY},
@@ -58,7 +59,7 @@ static const Setting training_settings[] = {
 	 "The size of a feed-forward layer.", 1, MAX_FEED_FORWARD, 64},
 
 	{"epochs", SETTING_INT, AT(plan.epochs), "The most passes over the training data.", 1, 10000,
-	 40},
+	 200},
 	{"max_steps", SETTING_INT, AT(plan.max_steps), "The most batches for one candidate.", 1, 1e9,
 	 4000},
 	{"batch_size", SETTING_INT, AT(plan.batch_size), "Novices in a batch.", 1, 4096, 64},
