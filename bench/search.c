@@ -12,6 +12,7 @@
 #define TICKETS 100000
 #define RUNS 3
 #define BETA 200.0
+#define RULE_IF_SET(value) ((Curve){(value) > 0, &(CurvePoint){0, value}})
 
 typedef enum Settling
 {
@@ -33,6 +34,13 @@ typedef struct Case
 	int party; /* the size of every party, if they are all alike */
 	Settling settling;
 	bool roles_and_maps;
+	bool home_only;
+	double beta;
+	double team_gap;
+	double team_spread;
+	double party_gap;
+	double min_teams;
+	int tickets;
 } Case;
 
 static const Case cases[] = {
@@ -50,6 +58,18 @@ static const Case cases[] = {
 	{"5v5, 30 regions", 2, 5, 300, 100, .regions = 30},
 	{"5v5, 1,000 kinds", 2, 5, 300, 300, .kinds = 1000},
 	{"5v5, roles, maps, 6 regions", 2, 5, 300, 100, .regions = 6, .roles_and_maps = true},
+	{"5v5, 128 regions, home only", 2, 5, 300, 100, .regions = 128, .home_only = true},
+	{"5v5, beta of 4", 2, 5, 300, 100, .beta = 4},
+	{"5v5, team_spread", 2, 5, 300, 100, .team_spread = 20},
+	{"5v5, parties, party_gap", 2, 5, 300, 100, .largest_party = 5, .party_gap = 0.5},
+	{"25 squads, parties, party_gap", 25, 4, 300, 100, .largest_party = 4, .party_gap = 1},
+	{"20 teams of 5, roles, maps", 20, 5, 300, 100, .roles_and_maps = true},
+	{"100 players, 20 will do", 100, 1, 300, 1, .min_teams = 20},
+	{"1,000-player free-for-all", 1000, 1, 300, 1000},
+	{"500 teams of 2", 500, 2, 300, 1000},
+	{"500v500, parties", 2, 500, 300, 1000, .largest_party = 5},
+	{"5v5, prices, beta of 4", 2, 5, 300, 100, .beta = 4, .settling = BY_PRICE},
+	{"100 players, prices", 100, 1, 300, 100, .settling = BY_PRICE},
 	{"5v5, prices", 2, 5, 300, 100, .settling = BY_PRICE},
 	{"1v1, prices", 2, 1, 300, 100, .settling = BY_PRICE},
 	{"5v5, prices, 6 regions", 2, 5, 300, 100, .regions = 6, .settling = BY_PRICE},
@@ -57,6 +77,13 @@ static const Case cases[] = {
 	{"no match: skills apart", 2, 5, 300, 0},
 	{"no match: all of different kinds", 2, 1, 300, 100, .kinds = TICKETS},
 	{"no match: parties of 3 in 4v4", 2, 4, 300, 100, .party = 3},
+	{"no match: team_gap", 2, 2, 300, 100, .team_gap = 1e-12},
+	{"no match: team_gap, 1,000 tickets", 2, 2, 300, 100, .team_gap = 1e-12, .tickets = 1000},
+	{"no match: team_gap, 50 tickets", 2, 4, 300, 1e4, .team_gap = 1e-12, .tickets = 50},
+	{"no match: team_gap, 16 tickets", 2, 4, 300, 1e4, .regions = 6, .team_gap = 1e-12,
+	 .tickets = 16},
+	{"no match: 3v3v3v3, 16 tickets", 4, 3, 300, 1e4, .team_gap = 1e-12, .tickets = 16},
+	{"no match: 250 teams of 4", 250, 4, 300, 1e4, .team_gap = 1e-12},
 };
 
 static double
@@ -136,9 +163,13 @@ make_pool(const Case *test)
 		ticket->latency = latency;
 		ticket->latency_rows = 1;
 		for (int region = 0; region < test->regions; region++)
-			*latency++ = (float) (20 + 40 * abs(region - ticket->home) + pg_prng_double(&random));
+			*latency++ =
+				test->home_only && region != ticket->home
+					? INFINITY
+					: (float) (20 + 40 * abs(region - ticket->home) + pg_prng_double(&random));
 	}
-	return (Pool){tickets, TICKETS, test->regions, BETA, .label_count = 8};
+	return (Pool){tickets, test->tickets > 0 ? test->tickets : TICKETS, test->regions,
+				  test->beta > 0 ? test->beta : BETA, .label_count = 8};
 }
 
 static int
@@ -165,40 +196,60 @@ time_sort(void)
 	return best;
 }
 
+static double last_poll;
+static double longest_silence;
+
+static bool
+time_poll(Host *host)
+{
+	double now = cpu_seconds();
+
+	longest_silence = fmax(longest_silence, now - last_poll);
+	last_poll = now;
+	return false;
+}
+
 static void
 run_case(const Case *test, double sort_seconds)
 {
 	Pool pool = make_pool(test);
 	size_t pool_bytes = test_host_usage.bytes;
-	CurvePoint gap = {0, test->skill_gap};
+	Host host = *test_host;
 	Curve two = {1, &(CurvePoint){0, 2}};
 	Role roles[] = {{"tank"}, {"damage", two}, {"support", two}};
 	MatchSettings settings;
 	double best = INFINITY;
 	int placed = 0;
 
+	host.should_stop = time_poll;
+	longest_silence = 0;
 	setting_defaults(match_settings, &settings);
 	settings.teams = test->teams;
 	settings.team_size = test->team_size;
-	settings.skill_gap = (Curve){1, &gap};
+	settings.skill_gap = (Curve){1, &(CurvePoint){0, test->skill_gap}};
+	settings.team_gap = RULE_IF_SET(test->team_gap);
+	settings.team_spread = RULE_IF_SET(test->team_spread);
+	settings.party_gap = RULE_IF_SET(test->party_gap);
+	settings.min_teams = RULE_IF_SET(test->min_teams);
 	settings.roles = (SettingList){test->roles_and_maps ? 3 : 0, roles};
 	settings.overlap = (SettingList){test->roles_and_maps, &(AttributeRule){"map"}};
 	for (int run = 0; run < RUNS; run++)
 	{
-		double start = cpu_seconds();
+		double start = last_poll = cpu_seconds();
 		MatchList list;
 
-		find_matches(test_host, &settings,
-					 test->settling == AT_ONCE ? NULL : &policies[test->settling], &pool, &list);
+		find_matches(&host, &settings, test->settling == AT_ONCE ? NULL : &policies[test->settling],
+					 &pool, &list);
+		time_poll(&host);
 		best = fmin(best, cpu_seconds() - start);
 		placed = 0;
 		for (int i = 0; i < list.count; i++)
 			placed += list.matches[i].count;
 		release_matches(test_host, &list);
 	}
-	printf("%-36s %7.1f ms %6.2f sorts %7.2f%% placed %5zu bytes a ticket\n", test->name,
-		   best * 1000, best / sort_seconds, 100.0 * placed / TICKETS,
-		   (test_host_usage.peak_bytes - pool_bytes) / TICKETS);
+	printf("%-36s %7.1f ms %6.2f sorts %7.2f%% placed %5zu bytes a ticket %5.1f ms to cancel\n",
+		   test->name, best * 1000, best / sort_seconds, 100.0 * placed / pool.count,
+		   (test_host_usage.peak_bytes - pool_bytes) / pool.count, longest_silence * 1000);
 	test_host_reset();
 }
 

@@ -189,6 +189,33 @@ a_large_match_starts_short_handed(void **state)
 	assert_int_equal(list.matches[0].count, 600);
 }
 
+/* Backtracking alone would never get to the end of these. */
+static void
+many_teams_meet_rules_on_each_team(void **state)
+{
+	Role roles[] = {{"tank"}, {"damage", RULE(2)}, {"support"}};
+	int fewest_matches[] = {18, 18, 12, 30};
+
+	for (int rule = 0; rule < 4; rule++)
+	{
+		start(25, 4);
+		settings.roles = (SettingList){rule == 0 ? 3 : 0, roles};
+		settings.totals = (SettingList){rule == 1, &(AttributeRule){"medic", .min = RULE(1)}};
+		settings.team_spread = (Curve){rule == 2, &(CurvePoint){0, 0.2}};
+		settings.party_gap = (Curve){rule == 3, &(CurvePoint){0, 1}};
+		for (int i = 0; i < 2000; i++)
+		{
+			add_with_number(20 * pg_prng_double(&generator), pg_prng_double(&generator) < 0.3);
+			if (rule == 0)
+				values[i] = (AttributeValue){.choices = pg_prng_uint64_range(&generator, 1, 6),
+											 .count = VALUE_CHOICES};
+			if (rule == 3 && i % 3 == 0)
+				tickets[i].size = (int) pg_prng_uint64_range(&generator, 2, 4);
+		}
+		assert_true(run(NULL).count >= fewest_matches[rule]);
+	}
+}
+
 static void
 marks_keep_old_tickets_first(void **state)
 {
@@ -288,6 +315,7 @@ main(void)
 		cmocka_unit_test(what_is_scarce_is_found_far_off),
 		cmocka_unit_test(one_window_among_many_neighbours_is_found),
 		cmocka_unit_test(a_large_match_starts_short_handed),
+		cmocka_unit_test(many_teams_meet_rules_on_each_team),
 		cmocka_unit_test(marks_keep_old_tickets_first),
 		cmocka_unit_test(a_match_forms_at_its_price_or_when_patience_ends),
 		cmocka_unit_test(open_places_are_filled_first_and_evenly),

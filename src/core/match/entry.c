@@ -84,7 +84,7 @@ make_entry(const Pass *pass, const Ticket *ticket, Entry *entry)
 		memset(&entry->reach, 0xff, sizeof(RegionSet));
 
 	if (pass->largest_party > 1)
-		entry->traits = 1U << (Min(ticket->size, SIZE_TRAITS) - 1);
+		entry->traits = 1U << size_trait(ticket->size);
 	if (pass->traits != NULL)
 		entry->traits |= pass->traits[ticket_number(pass, entry)];
 

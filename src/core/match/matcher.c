@@ -250,7 +250,7 @@ match_anchors(Pass *pass)
 		/* Under prices the new ticket picks its match. Otherwise the oldest it enables does. */
 		bool stale = new_entries != NULL && ticket->searched && !is_impatient(pass, ticket);
 
-		if ((credit.to_find >= 0 || pass->far_sighted) && !(stale && has_prices))
+		if (credit.to_find >= (pass->far_sighted ? -MOST_CREDIT : 0) && !(stale && has_prices))
 		{
 			set_anchor(pass, &index->entries[position]);
 			if (!stale || has_new_neighbour(pass, new_entries, new_count))

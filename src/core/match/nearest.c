@@ -49,6 +49,7 @@ typedef struct Gathering
 	RegionSet shared;
 	double low;
 	double high;
+	int largest_party;
 	int *room; /* in each team, for parties; solos fill whatever they leave */
 } Gathering;
 
@@ -77,7 +78,8 @@ try_member(Gathering *gathering, const Entry *entry)
 
 	pass->work += 25;
 	if (group->players + entry->size > group->seats || high - low > pass->window ||
-		team == NO_TEAM || !share_regions(&shared, &entry->reach) ||
+		team == NO_TEAM || entry->size > gathering->largest_party ||
+		!share_regions(&shared, &entry->reach) ||
 		(checks_pairs(pass) && !may_join(pass, group, entry)))
 		return false;
 	group_add(group, entry);
@@ -123,20 +125,24 @@ gather_from(Gathering *gathering, Lane *lane, const Lane *filter, int patience)
 	}
 }
 
-/* Returns whether it found a match so close that there is no need to search. */
-bool
-take_nearest(Pass *pass)
+/* Returns whether it filled the draft, and then the spread of its skills. */
+static bool
+gather(Pass *pass, bool like_anchor, double *spread)
 {
 	const Entry *anchor = pass->anchor;
 	SkillIndex *index = &pass->index;
 	Lane *home = home_lane(index, anchor->home);
 	Group *group = start_draft(pass);
-	Gathering gathering = {pass, group, anchor->reach, anchor->skill, anchor->skill, pass->room};
+	int largest_party = like_anchor ? anchor->size : pass->largest_party;
+	Gathering gathering = {pass,		  group,		 anchor->reach, anchor->skill,
+						   anchor->skill, largest_party, pass->room};
 
 	memcpy(gathering.room, pass->shape.sizes, sizeof(int) * pass->shape.teams);
 	group_drop_last(group);
 	if (!try_member(&gathering, anchor))
 		return false;
+	if (like_anchor && group->players < group->seats)
+		gather_from(&gathering, &index->traits[size_trait(anchor->size)], home, PATIENCE / 2);
 	if (group->players < group->seats)
 		gather_from(&gathering, home, home, index->traits_in_use != 0 ? PATIENCE / 2 : PATIENCE);
 
@@ -144,11 +150,24 @@ take_nearest(Pass *pass)
 	for (uint32 traits = index->traits_in_use; traits != 0 && group->players < group->seats;
 		 traits &= traits - 1)
 		gather_from(&gathering, &index->traits[pg_rightmost_one_pos32(traits)], home, PATIENCE / 2);
-	if (group->players < group->seats)
+	*spread = gathering.high - gathering.low;
+	return group->players == group->seats;
+}
+
+/* Returns whether it found a match so close that there is no need to search. */
+bool
+take_nearest(Pass *pass)
+{
+	const Entry *anchor = pass->anchor;
+	Group *group = &pass->draft;
+	double spread;
+
+	/* A mix of parties may call for sizes that are not there, and ones like the anchor for none. */
+	if (!gather(pass, false, &spread) && (pass->largest_party == 1 || !gather(pass, true, &spread)))
 		return false;
 
 	/* A ticket that can play anywhere may have gathered others from far apart. */
-	bool close = gathering.high - gathering.low <= CLOSE_SPREAD * pass->pool->beta &&
+	bool close = spread <= CLOSE_SPREAD * pass->pool->beta &&
 				 (anchor->home != NO_REGION || !pass->any_latency);
 
 	/* With no price to meet and no rival to come, the cost decides nothing. */

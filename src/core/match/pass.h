@@ -248,6 +248,12 @@ must_stop(Pass *pass)
 }
 
 static inline int
+size_trait(int size)
+{
+	return Min(size, SIZE_TRAITS) - 1;
+}
+
+static inline int
 ticket_number(const Pass *pass, const Entry *entry)
 {
 	return (int) (entry->ticket - pass->pool->tickets);

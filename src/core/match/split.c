@@ -2,8 +2,8 @@
  * split.c
  *		Deals whole parties into teams of given sizes, so that the teams' mean skills are close.
  *
- * Two teams are split exactly, by exchange.c. More or larger teams start from a greedy deal, which
- * backtracks where parties or rules get in its way, and are then improved two teams at a time.
+ * Two teams are split exactly, by exchange.c. More or larger teams start from a greedy deal, or
+ * from backtracking where parties or rules defeat that, and are improved two teams at a time.
  */
 #include "core/match/exchange.h"
 
@@ -31,8 +31,7 @@ typedef struct Dealer
 	Deal trial;	  /* being improved */
 	int *order;
 	double mean;
-	bool pack; /* put parties on the fullest team, and not on the emptiest */
-	bool dealt;
+	bool pack; /* fill one team after another */
 	bool found;
 	int64 deadline;
 	pg_prng_state random;
@@ -247,7 +246,7 @@ shake(Dealer *dealer)
 	improve_trial(dealer);
 }
 
-/* Solos go where skill is most wanted. Parties are spread out, or packed if that failed. */
+/* Parties go to the emptiest team and solos where skill is most wanted, unless all are packed. */
 static int
 preferred_team(Dealer *dealer, const Party *party)
 {
@@ -259,8 +258,9 @@ preferred_team(Dealer *dealer, const Party *party)
 	for (int team = 0; team < split->teams; team++)
 	{
 		int room = split->sizes[team] - deal->players[team];
-		double key = party->size > 1 ? (dealer->pack ? room : -room)
-									 : deal->sums[team] - dealer->mean * deal->players[team];
+		double key = dealer->pack	   ? room
+					 : party->size > 1 ? -room
+									   : deal->sums[team] - dealer->mean * deal->players[team];
 
 		if (room >= party->size && key < least)
 		{
@@ -272,63 +272,133 @@ preferred_team(Dealer *dealer, const Party *party)
 	return preferred;
 }
 
+/* Puts a party on a team, or with NO_TEAM takes it off. */
 static void
-move_party(Deal *deal, const Party *party, int team, int direction)
+move_party(Dealer *dealer, int index, int team)
 {
-	deal->players[team] += direction * party->size;
-	deal->sums[team] += direction * party->skill;
+	const Party *party = &dealer->split->parties[index];
+	Deal *deal = &dealer->partial;
+	int from = deal->team_of[index];
+
+	if (from != NO_TEAM)
+	{
+		deal->players[from] -= party->size;
+		deal->sums[from] -= party->skill;
+	}
+	if (team != NO_TEAM)
+	{
+		deal->players[team] += party->size;
+		deal->sums[team] += party->skill;
+	}
+	deal->team_of[index] = team;
 }
 
-/* Low and high bracket the means of the teams that are full, and the mean of everyone. */
+/* For a party that has no team. It keeps none if this one has no room, or the rules object. */
+static bool
+try_team(Dealer *dealer, int index, int team)
+{
+	Split *split = dealer->split;
+
+	split->work += 4;
+	if (dealer->partial.players[team] + split->parties[index].size > split->sizes[team])
+		return false;
+	move_party(dealer, index, team);
+	if (team_is_legal(split, dealer->partial.team_of, team))
+		return true;
+	move_party(dealer, index, NO_TEAM);
+	return false;
+}
+
+static bool
+try_any_team(Dealer *dealer, int index)
+{
+	int preferred = preferred_team(dealer, &dealer->split->parties[index]);
+
+	for (int i = 0; i < dealer->split->teams; i++)
+		if (try_team(dealer, index, (preferred + i) % dealer->split->teams))
+			return true;
+	return false;
+}
+
+/* Gives a party the place of one that was dealt before it, and that can go elsewhere. */
+static bool
+try_displacing(Dealer *dealer, int position)
+{
+	int index = dealer->order[position];
+
+	while (--position >= 0 && !is_done(dealer))
+	{
+		int other = dealer->order[position];
+		int team = dealer->partial.team_of[other];
+
+		move_party(dealer, other, NO_TEAM);
+		if (try_team(dealer, index, team) && try_any_team(dealer, other))
+			return true;
+		move_party(dealer, index, NO_TEAM);
+		move_party(dealer, other, team);
+	}
+	return false;
+}
+
+static void
+finish_deal(Dealer *dealer)
+{
+	if (!split_is_legal(dealer->split, dealer->partial.team_of))
+		return;
+	start_trial(dealer, dealer->partial.team_of);
+	improve_trial(dealer);
+}
+
+static void
+deal_greedily(Dealer *dealer)
+{
+	int count = dealer->split->count;
+	int dealt = 0;
+
+	while (dealt < count &&
+		   (try_any_team(dealer, dealer->order[dealt]) || try_displacing(dealer, dealt)))
+		dealt++;
+	if (dealt == count)
+		finish_deal(dealer);
+	for (int index = 0; index < count; index++)
+		move_party(dealer, index, NO_TEAM);
+}
+
+/* Tries every deal. Low and high bracket the means of the full teams, and the mean of everyone. */
 static void
 deal_from(Dealer *dealer, int position, double low, double high)
 {
 	Split *split = dealer->split;
-	Deal *deal = &dealer->partial;
+	const Deal *deal = &dealer->partial;
 
 	if (position == split->count)
 	{
-		if (!split_is_legal(split, deal->team_of))
-			return;
-		start_trial(dealer, deal->team_of);
-		improve_trial(dealer);
-		dealer->dealt = true;
+		finish_deal(dealer);
 		return;
 	}
 
 	int index = dealer->order[position];
-	const Party *party = &split->parties[index];
-	int preferred = preferred_team(dealer, party);
 	int empty_size_tried = 0;
 
-	for (int i = 0; i < split->teams && !is_done(dealer); i++)
+	for (int team = 0; team < split->teams && !is_done(dealer); team++)
 	{
-		int team = (preferred + i) % split->teams;
 		int size = split->sizes[team];
 
-		split->work += 4;
-		if (dealer->dealt && split->count > ENUMERABLE_PARTIES && dealer->found)
-			break;
-		if (deal->players[team] + party->size > size)
-			continue;
 		if (deal->players[team] == 0 && !split->distinct_teams)
 		{
 			if (size == empty_size_tried)
 				continue;
 			empty_size_tried = size;
 		}
-
-		move_party(deal, party, team, 1);
-		deal->team_of[index] = team;
+		if (!try_team(dealer, index, team))
+			continue;
 
 		double mean = deal->players[team] == size ? deal->sums[team] / size : low;
 
-		/* The first deal is finished however uneven, since exchanges will mend it. */
-		if ((!dealer->dealt || Max(high, mean) - Min(low, mean) < split->gap) &&
-			team_is_legal(split, deal->team_of, team))
+		split->work += 15;
+		if (Max(high, mean) - Min(low, mean) < split->gap)
 			deal_from(dealer, position + 1, Min(low, mean), Max(high, mean));
-		deal->team_of[index] = NO_TEAM;
-		move_party(deal, party, team, -1);
+		move_party(dealer, index, NO_TEAM);
 	}
 }
 
@@ -403,11 +473,13 @@ split_teams(Split *split)
 	{
 		dealer.pack = attempt == 2;
 		dealer.deadline = split->work + split->effort / 2;
-		deal_from(&dealer, 0, dealer.mean, dealer.mean);
-		split->gave_up = !dealer.found && split->work >= dealer.deadline;
-		if (!split->gave_up)
-			break;
+		deal_greedily(&dealer);
 	}
+	if (!dealer.found)
+		dealer.deadline = split->work + split->effort;
+	if (!dealer.found || split->count <= ENUMERABLE_PARTIES)
+		deal_from(&dealer, 0, dealer.mean, dealer.mean);
+	split->gave_up = !dealer.found && split->work >= dealer.deadline;
 	while (dealer.found && split->count > ENUMERABLE_PARTIES && !is_done(&dealer))
 		shake(&dealer);
 	return dealer.found;

@@ -52,34 +52,65 @@ like_sized(const void *state, const Group *group, const int *team_of)
 			gap <= widest_gap(pass, group, team_of, group->opening->count));
 }
 
-static bool
-lacks_parties(const void *state, const Group *group, Others others, Reason *reason)
+/* Each team needs a party of at least this size, to face the group's largest. */
+static int
+least_rival(const Pass *pass, const Group *group)
 {
-	const Pass *pass = state;
 	int largest = 1;
-	int rivals = 0;
 
 	for (int i = 0; i < group->count; i++)
 		largest = Max(largest, group->members[i]->size);
+	return (int) fmax(ceil(largest - curve_at(&pass->settings->party_gap, group->wait)), 1);
+}
 
-	double least = largest - curve_at(&pass->settings->party_gap, group->wait);
+static int
+count_rivals(Others parties, int least)
+{
+	int rivals = 0;
 
-	if (least <= 1)
-		return false;
-	for (int i = 0; i < group->count; i++)
-		rivals += group->members[i]->size >= least;
-	for (int i = 0; i < others.count; i++)
-		rivals += others.entries[i]->size >= least;
+	for (int i = 0; i < parties.count; i++)
+		rivals += parties.entries[i]->size >= least;
+	return rivals;
+}
 
-	int missing = group->shape->teams - rivals;
+/* Whether there is room for the parties that the teams still need, beside the smaller ones. */
+static bool
+leaves_room(const void *state, const Group *group)
+{
+	int least = group->opening == NULL ? least_rival(state, group) : 1;
+	int missing = group->shape->teams - count_rivals((Others){group->members, group->count}, least);
 
-	return missing > 0 && give_reason(reason, "%d more %s of at least %d players", missing,
-									  missing == 1 ? "party" : "parties", (int) ceil(least));
+	for (int size = 2; size < least; size++)
+	{
+		int places = 0;
+
+		for (int team = 0; team < group->shape->teams; team++)
+			places += (group->shape->sizes[team] - least) / size;
+		for (int i = 0; i < group->count; i++)
+			places -= group->members[i]->size < least ? group->members[i]->size / size : 0;
+		if (places < 0)
+			return false;
+	}
+	return least == 1 || group->players + missing * least <= group->seats;
+}
+
+static bool
+lacks_parties(const void *state, const Group *group, Others others, Reason *reason)
+{
+	int least = least_rival(state, group);
+	int missing = group->shape->teams -
+				  count_rivals((Others){group->members, group->count}, least) -
+				  count_rivals(others, least);
+
+	return least > 1 && missing > 0 &&
+		   give_reason(reason, "%d more %s of at least %d players", missing,
+					   missing == 1 ? "party" : "parties", least);
 }
 
 const Rule party_gap_rule = {
 	.name = "party_gap",
 	.start = start,
+	.allows_group = leaves_room,
 	.allows_lineup = like_sized,
 	.lacks = lacks_parties,
 	.objection = "the teams' largest parties would differ too much in size",
