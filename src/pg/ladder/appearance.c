@@ -10,7 +10,7 @@
 #include "pg/argument.h"
 
 /* A batch ends at this many appearances, or when one player's would no longer make a small row. */
-#define BATCH_APPEARANCES (1 << 21)
+#define BATCH_APPEARANCES (1 << 23)
 #define PLAYER_APPEARANCES 200
 
 enum

@@ -72,7 +72,7 @@ sort_by_time(Import *import, const char *table)
 	import->sort =
 		tuplesort_begin_heap(columns, 2, (AttrNumber[]){RESULT_PLAYED_AT + 1, RESULT_TURN + 1},
 							 (Oid[]){earlier, Int8LessOperator}, (Oid[]){InvalidOid, InvalidOid},
-							 (bool[]){false, false}, maintenance_work_mem, NULL, TUPLESORT_NONE);
+							 (bool[]){false, false}, IMPORT_SORT_MEMORY, NULL, TUPLESORT_NONE);
 
 	MemoryContext caller = MemoryContextSwitchTo(import->scratch);
 

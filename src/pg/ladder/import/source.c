@@ -2,7 +2,7 @@
  * source.c
  *		A user's history, read into checked rows and sorted by match.
  *
- * The sort is the server's, so it spills to disk past maintenance_work_mem.
+ * The sort is the server's, so it spills to disk when it must.
  */
 #include "pg/ladder/import/source.h"
 
@@ -366,7 +366,7 @@ begin_sort(Source *source)
 	source->sort = tuplesort_begin_heap(
 		columns, keys, (AttrNumber[]){SORTED_NUMBER + 1, SORTED_ID + 1},
 		(Oid[]){Int8LessOperator, TextLessOperator}, (Oid[]){InvalidOid, C_COLLATION_OID},
-		(bool[]){false, false}, maintenance_work_mem, NULL, TUPLESORT_NONE);
+		(bool[]){false, false}, IMPORT_SORT_MEMORY, NULL, TUPLESORT_NONE);
 }
 
 static void

@@ -9,6 +9,9 @@
 
 #include "pg/ladder/result.h"
 
+/* An import can have two sorts at once. */
+#define IMPORT_SORT_MEMORY (maintenance_work_mem / 2)
+
 typedef enum Label
 {
 	LABEL_PLAYER,
