@@ -4,6 +4,7 @@
  */
 #include "pg/tune/feed.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
@@ -17,7 +18,10 @@
 #include "pg/tune/log.h"
 
 /* Every ticket is searched from this often, and in between only the new ones. */
-#define SEARCH_INTERVAL (5 * USECS_PER_SEC)
+#define SEARCH_SECONDS 60
+
+/* In a larger pool a search may run out of time, and leave tickets untried. */
+#define SURELY_SEARCHED 1000
 
 struct Feed
 {
@@ -25,7 +29,16 @@ struct Feed
 	PoolBuilder *abandoned; /* reads the tickets that are not in the pool */
 	bool eventful;
 	bool adopted;
+	uint64 digest; /* of the pool */
 };
+
+/* Summed over a pool, it changes when a ticket comes back to it or a block is lifted. */
+static uint64
+digest_of(const Ticket *ticket)
+{
+	return hash_bytes_uint32_extended((uint32) ticket->id, 0) +
+		   (ticket->details != NULL ? ticket->details->blocked.count : 0);
+}
 
 static void
 read_ended_tickets(Feed *feed, Mail mail)
@@ -88,8 +101,44 @@ feed_abandoned(Feed *feed, const Row *row, double wait)
 		tuner_note_arrival(state->tuner, tuner_time(state->now), &(Pool){0}, &ticket);
 		ticket.wait = wait;
 	}
+	else
+		state->passes.left_over -= digest_of(&ticket);
 	tuner_note_abandoned(state->tuner, &ticket);
 	feed->eventful = true;
+}
+
+/* Marks the other tickets as searched. Returns whether they are just those that were left over. */
+static bool
+note_arrivals(Feed *feed, const Pool *pool, Ticket *tickets)
+{
+	QueueTuner *state = feed->state;
+	uint64 known = 0;
+
+	for (Ticket *ticket = tickets; ticket < tickets + pool->count; ticket++)
+	{
+		uint64 digest = digest_of(ticket);
+
+		feed->digest += digest;
+		ticket->searched = !is_first_sight(state, ticket->id);
+		if (ticket->searched)
+			known += digest;
+		else
+		{
+			CHECK_FOR_INTERRUPTS();
+			tuner_note_arrival(state->tuner, tuner_time(state->now), pool, ticket);
+			feed->eventful = true;
+		}
+	}
+	return known == state->passes.left_over;
+}
+
+/* However far apart passes are, a ticket's last before it expires takes what the rules allow. */
+static void
+limit_patience(const QueueTuner *state, const Pool *pool, Policy *policy)
+{
+	double gap = fmin(seconds_between(state->passes.last_at, state->now), pool->tickets[0].wait);
+
+	policy->patience = fmin(policy->patience, state->settings.timeout - gap);
 }
 
 const Policy *
@@ -101,21 +150,21 @@ feed_policy(Feed *feed, const Pool *pool)
 
 	if (pool->count == 0)
 		return NULL;
-	for (Ticket *ticket = tickets; ticket < tickets + pool->count; ticket++)
-	{
-		ticket->searched = !is_first_sight(state, ticket->id);
-		if (ticket->searched)
-			continue;
-		CHECK_FOR_INTERRUPTS();
-		tuner_note_arrival(state->tuner, tuner_time(state->now), pool, ticket);
-		feed->eventful = true;
-	}
-	check_core(tuner_begin_pass(state->tuner, tuner_time(state->now), pool, &plan));
 
-	if (plan.policy == NULL || plan.solved || feed->adopted ||
-		last_saved_at(state) / SEARCH_INTERVAL != state->now / SEARCH_INTERVAL)
+	bool unchanged = note_arrivals(feed, pool, tickets);
+
+	check_core(tuner_begin_pass(state->tuner, tuner_time(state->now), pool, &plan));
+	if (plan.policy != NULL)
+		limit_patience(state, pool, unconstify(Policy *, plan.policy));
+
+	if (!unchanged || plan.policy == NULL || plan.solved || feed->adopted ||
+		pool->count > SURELY_SEARCHED ||
+		fabs(seconds_between(state->passes.searched_at, state->now)) >= SEARCH_SECONDS)
+	{
+		state->passes.searched_at = state->now;
 		for (int i = 0; i < pool->count; i++)
 			tickets[i].searched = false;
+	}
 	return plan.policy;
 }
 
@@ -125,6 +174,10 @@ feed_finish(Feed *feed, const Pool *pool, const MatchList *found)
 	QueueTuner *state = feed->state;
 
 	tuner_note_matches(state->tuner, pool, found);
+	for (const Match *match = found->matches; match < found->matches + found->count; match++)
+		for (int i = 0; i < match->count; i++)
+			feed->digest -= digest_of(&pool->tickets[match->placements[i].ticket]);
+	state->passes.left_over = feed->digest;
 
 	/* Regions keep their numbers, so only a new tuner has room for more. */
 	if (interned_count(state->regions) > MAX_REGIONS && state->known_regions > 0)

@@ -155,10 +155,10 @@ matchmake_tuner_passes(PG_FUNCTION_ARGS)
 	const Queue *queue = queue_by_id(PG_GETARG_INT32(0));
 	QueueTuner *state = queue != NULL ? load_tuner(queue, clock_now()) : NULL;
 
-	if (state != NULL && first_saved_at(state) != DT_NOBEGIN)
+	if (state != NULL && state->passes.first_at != DT_NOBEGIN)
 	{
-		answer_datum(&answer, TimestampTzGetDatum(first_saved_at(state)), false);
-		answer_datum(&answer, TimestampTzGetDatum(last_saved_at(state)), false);
+		answer_datum(&answer, TimestampTzGetDatum(state->passes.first_at), false);
+		answer_datum(&answer, TimestampTzGetDatum(state->passes.last_at), false);
 	}
 	return (Datum) 0;
 }
@@ -236,7 +236,7 @@ matchmake_derive_weights(PG_FUNCTION_ARGS)
 			 errmsg("queue \"%s\" has no rule to derive weights from",
 					text_to_cstring(state->queue->name)),
 			 errhint("Give skill_gap, team_gap or max_latency, in its settings or in the patch.")));
-	if (first_saved_at(state) == DT_NOBEGIN)
+	if (state->passes.first_at == DT_NOBEGIN)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("queue \"%s\" has had no traffic to derive weights from",
 							   text_to_cstring(state->queue->name))));

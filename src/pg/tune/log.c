@@ -169,7 +169,7 @@ adopt_entry(QueueTuner *state, int32 entry)
 		TimestampTz tuned_at = DatumGetTimestampTz(row_get(row, ENTRY_TUNED_AT));
 
 		/* Not as of now, so that the outcome is the same whoever adopts it, and whenever. */
-		check_core(tuner_adopt(state->tuner, tuner_time(Max(tuned_at, last_saved_at(state))),
+		check_core(tuner_adopt(state->tuner, tuner_time(Max(tuned_at, state->passes.last_at)),
 							   VARDATA_ANY(rules), VARSIZE_ANY_EXHDR(rules)));
 	}
 	store_close(log);

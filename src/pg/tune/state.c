@@ -23,8 +23,7 @@ struct Ledger
 {
 	uint32 version;
 	int32 ladder_id;
-	TimestampTz first_saved_at;
-	TimestampTz last_saved_at;
+	Passes passes;
 	uint32 region_count;
 	uint32 name_bytes; /* each name ends with a zero */
 	uint32 part_bytes[TUNER_PARTS];
@@ -107,6 +106,7 @@ load_tuner(const Queue *queue, TimestampTz now)
 	if (stored != NULL && load_parts(state->tuner, stored))
 	{
 		*state->ledger = *stored;
+		state->passes = stored->passes;
 		for (const char *name = names_of(stored); state->known_regions < (int) stored->region_count;
 			 name += strlen(name) + 1)
 			state->known_regions = intern(state->regions, name, (int) strlen(name)) + 1;
@@ -117,7 +117,8 @@ load_tuner(const Queue *queue, TimestampTz now)
 	if (stored != NULL)
 		state->tuner = tuner_create(backend_host, &settings);
 	state->damaged |= stored != NULL;
-	*state->ledger = (Ledger){LEDGER_VERSION, queue->ladder_id, DT_NOBEGIN, DT_NOBEGIN};
+	*state->ledger = (Ledger){LEDGER_VERSION, queue->ladder_id};
+	state->passes = (Passes){DT_NOBEGIN, DT_NOBEGIN, DT_NOBEGIN};
 	return state;
 }
 
@@ -127,9 +128,10 @@ save_tuner(QueueTuner *state)
 	Ledger *ledger = state->ledger;
 	const void *parts[TUNER_PARTS];
 
-	if (ledger->first_saved_at == DT_NOBEGIN)
-		ledger->first_saved_at = state->now;
-	ledger->last_saved_at = state->now;
+	if (state->passes.first_at == DT_NOBEGIN)
+		state->passes.first_at = state->now;
+	state->passes.last_at = state->now;
+	ledger->passes = state->passes;
 	ledger->region_count = Min(interned_count(state->regions), MAX_REGIONS);
 	ledger->name_bytes = 0;
 	for (int i = 0; i < (int) ledger->region_count; i++)
@@ -167,18 +169,6 @@ is_first_sight(QueueTuner *state, int64 ticket_id)
 		return false;
 	*highest = ticket_id;
 	return true;
-}
-
-TimestampTz
-first_saved_at(const QueueTuner *state)
-{
-	return state->ledger->first_saved_at;
-}
-
-TimestampTz
-last_saved_at(const QueueTuner *state)
-{
-	return state->ledger->last_saved_at;
 }
 
 text *

@@ -13,6 +13,15 @@
 
 typedef struct Ledger Ledger;
 
+/* Of the passes that saved the tuner. The times are DT_NOBEGIN until one has. */
+typedef struct Passes
+{
+	TimestampTz first_at;
+	TimestampTz last_at;
+	TimestampTz searched_at; /* when one last searched from every ticket */
+	uint64 left_over;		 /* a digest of the tickets that the last left waiting */
+} Passes;
+
 /* A private copy, in the current memory context. Only a pass saves its copy. */
 typedef struct QueueTuner
 {
@@ -23,6 +32,7 @@ typedef struct QueueTuner
 	Interner *regions; /* by the tuner's numbers; a pool adds to them */
 	int known_regions; /* as loaded */
 	bool damaged;	   /* the stored one could not be read, so this one knows nothing */
+	Passes passes;
 	Ledger *ledger;
 } QueueTuner;
 
@@ -34,10 +44,6 @@ extern void save_tuner(QueueTuner *state);
 
 /* Whether this is the first sight of a ticket. Asking is a sight. */
 extern bool is_first_sight(QueueTuner *state, int64 ticket_id);
-
-/* The first pass that was saved, and the last; DT_NOBEGIN if there has been none. */
-extern TimestampTz first_saved_at(const QueueTuner *state);
-extern TimestampTz last_saved_at(const QueueTuner *state);
 
 /* NULL for NO_REGION. */
 extern text *tuner_region_name(const QueueTuner *state, int region);
