@@ -57,8 +57,7 @@ SELECT q.name AS queue, e.entry, e.tuned_at, e.policy, e.tuning, e.restored_from
        e.predicted[3] AS predicted_team_balance, e.actual[3] AS actual_team_balance,
        e.predicted[4] AS predicted_latency, e.actual[4] AS actual_latency
 FROM matchmake_internal.tuning_entry e
-JOIN matchmake_internal.queue q USING (queue_id)
-WHERE q.ladder_id IS NOT NULL;
+JOIN matchmake_internal.queue q USING (queue_id);
 COMMENT ON VIEW matchmake.tuning_log IS
     'each round of tuning, with what it predicted for a mean player and what happened until the next';
 COMMENT ON COLUMN matchmake.tuning_log.queue IS 'the queue';
@@ -88,8 +87,7 @@ JOIN matchmake_internal.queue q USING (queue_id),
          region text, tickets bigint, matched bigint, expected float8,
          predicted_cost float8, actual_cost float8, predicted_wait float8, actual_wait float8,
          predicted_predictability float8, actual_predictability float8,
-         predicted_latency float8, actual_latency float8, alerts text[])
-WHERE q.ladder_id IS NOT NULL;
+         predicted_latency float8, actual_latency float8, alerts text[]);
 COMMENT ON VIEW matchmake.tuning_regions IS
     'each region''s tickets that ended between a round of tuning and the next, against their predictions';
 COMMENT ON COLUMN matchmake.tuning_regions.queue IS 'the queue';

@@ -47,7 +47,7 @@ UNION ALL
 -- A standby has no workers, and cannot see the primary's.
 SELECT NULL, NULL, 'worker_stopped', NULL, format('%s of %s workers are running.', running, workers)
 FROM matchmake_internal.runtime, matchmake_internal.running_workers() running
-WHERE running < workers AND NOT pg_is_in_recovery();
+WHERE running < workers AND started_at < matchmake.now() - interval '5 seconds' AND NOT pg_is_in_recovery();
 
 CREATE VIEW matchmake.alerts AS
 TABLE matchmake_internal.region_alerts

@@ -189,6 +189,8 @@ feed_finish(Feed *feed, const Pool *pool, const MatchList *found)
 void
 drop_tuner(int32 queue_id)
 {
+	lock_object(LOCK_TUNING, queue_id, ExclusiveLock);
+	delete_entries(queue_id);
 	read_mail(queue_id, STORE_WRITE);
 	image_delete(queue_id);
 }

@@ -28,7 +28,7 @@ extern const Policy *feed_policy(Feed *feed, const Pool *pool);
 /* Writes what the tuner has learned, unless that is only that a little time has passed. */
 extern void feed_finish(Feed *feed, const Pool *pool, const MatchList *found);
 
-/* For a queue that is being dropped. Its log stays. */
+/* For a queue that is being dropped. */
 extern void drop_tuner(int32 queue_id);
 
 #endif

@@ -7,15 +7,14 @@
  * Now and then a checkpoint, which is a difference from all zeros, replaces the whole chain.
  *
  * Each backend keeps the image that it last saw. Rows are read newest first, so being up to date
- * costs one index probe however many dead rows there are. A row is known by a random stamp and not
- * by its serial number, which a rollback frees for another row.
+ * costs one index probe however many dead rows there are. A row is known by its stamp, a hash of
+ * the chain up to it, and not by its serial number, which a rollback frees for another row.
  */
 #include "pg/tune/image.h"
 
-#include "common/pg_prng.h"
+#include "common/hashfn.h"
 #include "fmgr.h"
 #include "lib/stringinfo.h"
-#include "port/pg_crc32c.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
 
@@ -34,8 +33,7 @@ typedef struct Change
 {
 	int32 vl_len_;
 	uint32 version;
-	pg_crc32c checksum; /* of all that follows */
-	uint32 words;		/* in the image, once changed */
+	uint64 words; /* in the image, once changed */
 } Change;
 
 /* Followed by that many words. */
@@ -96,24 +94,21 @@ resize(Copy *copy, uint32 count)
 	copy->count = count;
 }
 
-static pg_crc32c
-checksum_of(const Change *change)
+/* Never 0. */
+static int64
+next_stamp(int64 stamp, const Change *change)
 {
-	pg_crc32c checksum;
+	uint64 hash = hash_bytes_extended((const unsigned char *) change, (int) VARSIZE(change), stamp);
 
-	INIT_CRC32C(checksum);
-	COMP_CRC32C(checksum, &change->words, VARSIZE(change) - offsetof(Change, words));
-	FIN_CRC32C(checksum);
-	return checksum;
+	return (int64) (hash | 1);
 }
 
-/* False if the change is damaged or of another format. */
-static bool
+static void
 apply(Copy *copy, const Change *change)
 {
-	if (VARSIZE(change) < sizeof(Change) || change->version != FORMAT_VERSION ||
-		!EQ_CRC32C(change->checksum, checksum_of(change)))
-		return false;
+	int64 stamp = next_stamp(copy->stamp, change);
+
+	copy->stamp = 0;
 	if (change->words != copy->count)
 		resize(copy, change->words);
 
@@ -124,7 +119,7 @@ apply(Copy *copy, const Change *change)
 		memcpy(copy->words + run->first, run + 1, run->count * sizeof(uint64));
 	copy->changes++;
 	copy->change_bytes += VARSIZE(change);
-	return true;
+	copy->stamp = stamp;
 }
 
 static StoreScan *
@@ -133,22 +128,31 @@ scan_newest_first(Store *store, int32 queue_id)
 	return store_scan(store, STORE_KEY("tuner_state_newest", Int32GetDatum(queue_id)));
 }
 
-/* Applies the rows from this one back to the copy's own, or to the checkpoint. */
+static bool
+is_sound(const List *changes, int64 stamp, int64 newest)
+{
+	for (int i = list_length(changes) - 1; i >= 0; i--)
+	{
+		const Change *change = list_nth(changes, i);
+
+		if (VARSIZE(change) < sizeof(Change) || change->version != FORMAT_VERSION)
+			return false;
+		stamp = next_stamp(stamp, change);
+	}
+	return stamp == newest;
+}
+
+/* Applies the rows from this one back to the copy's own, or to the checkpoint. False if damaged. */
 static bool
 catch_up(Copy *copy, StoreScan *scan, Row *row)
 {
 	int64 newest = DatumGetInt64(row_get(row, STATE_STAMP));
-	int64 known = copy->stamp;
 	List *changes = NIL;
 
-	copy->stamp = 0;
 	copy->serial = DatumGetInt64(row_get(row, STATE_SERIAL));
-	for (int64 serial = copy->serial;; serial--, row = store_next(scan))
+	for (; row != NULL && DatumGetInt64(row_get(row, STATE_STAMP)) != copy->stamp;
+		 row = store_next(scan))
 	{
-		if (row == NULL || DatumGetInt64(row_get(row, STATE_SERIAL)) != serial)
-			return false;
-		if (DatumGetInt64(row_get(row, STATE_STAMP)) == known)
-			break;
 		changes = lappend(changes, DatumGetByteaPCopy(row_get(row, STATE_CHANGE)));
 		if (DatumGetBool(row_get(row, STATE_IS_CHECKPOINT)))
 		{
@@ -156,11 +160,11 @@ catch_up(Copy *copy, StoreScan *scan, Row *row)
 			break;
 		}
 	}
+	if (row == NULL || newest == 0 || !is_sound(changes, copy->stamp, newest))
+		return false;
 	for (int i = list_length(changes) - 1; i >= 0; i--)
-		if (!apply(copy, list_nth(changes, i)))
-			return false;
+		apply(copy, list_nth(changes, i));
 	list_free_deep(changes);
-	copy->stamp = newest;
 	return true;
 }
 
@@ -173,6 +177,8 @@ image_read(int32 queue_id)
 	Row *newest = store_next(scan);
 	bool damaged = newest != NULL && !catch_up(copy, scan, newest);
 
+	if (newest == NULL)
+		copy->serial = 0;
 	if (newest == NULL || damaged)
 		forget(copy);
 	store_end_scan(scan);
@@ -215,11 +221,8 @@ difference(const Copy *copy, const uint64 *words, uint32 count)
 		}
 	}
 
-	Change *change = (Change *) buffer.data;
-
-	SET_VARSIZE(change, buffer.len);
-	change->checksum = checksum_of(change);
-	return change;
+	SET_VARSIZE(buffer.data, buffer.len);
+	return (Change *) buffer.data;
 }
 
 /* Stops at the checkpoint, where a sound chain ends and only dead rows follow. */
@@ -242,7 +245,6 @@ image_write(int32 queue_id, const void *data, size_t bytes)
 {
 	Copy *copy = find_copy(queue_id);
 	Store *store = store_open("tuner_state", STORE_WRITE);
-	int64 stamp = (int64) (pg_prng_uint64(&pg_global_prng_state) | 1);
 	bool is_checkpoint =
 		copy->stamp == 0 || copy->changes >= MAX_CHANGES || copy->change_bytes > MAX_GROWTH * bytes;
 
@@ -256,17 +258,15 @@ image_write(int32 queue_id, const void *data, size_t bytes)
 	Row *row = store_new_row(store);
 
 	row_set(row, STATE_SERIAL, Int64GetDatum(copy->serial + 1));
-	row_set(row, STATE_STAMP, Int64GetDatum(stamp));
+	row_set(row, STATE_STAMP, Int64GetDatum(next_stamp(copy->stamp, change)));
 	row_set(row, STATE_QUEUE_ID, Int32GetDatum(queue_id));
 	row_set(row, STATE_IS_CHECKPOINT, BoolGetDatum(is_checkpoint));
 	row_set_pointer(row, STATE_CHANGE, change);
 	store_insert(store, row);
 	store_close(store);
 
-	copy->stamp = 0;
 	apply(copy, change);
 	copy->serial++;
-	copy->stamp = stamp;
 }
 
 void

@@ -176,6 +176,18 @@ adopt_entry(QueueTuner *state, int32 entry)
 	return adopted;
 }
 
+void
+delete_entries(int32 queue_id)
+{
+	Store *log = store_open("tuning_entry", STORE_WRITE);
+	StoreScan *scan = store_scan(log, STORE_KEY("tuning_entry_newest", Int32GetDatum(queue_id)));
+
+	for (Row *row; (row = store_next(scan)) != NULL;)
+		store_delete(log, &row->tts_tid);
+	store_end_scan(scan);
+	store_close(log);
+}
+
 char *
 entry_policy(int32 queue_id, int32 entry)
 {

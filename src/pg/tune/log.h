@@ -16,6 +16,9 @@ extern int32 log_round(QueueTuner *state, const RoundReport *report, int32 resto
 /* False if there is no such entry, or its rules are for other regions or another ladder. */
 extern bool adopt_entry(QueueTuner *state, int32 entry);
 
+/* Needs the queue's LOCK_TUNING. */
+extern void delete_entries(int32 queue_id);
+
 /* NULL if there is no such entry. */
 extern char *entry_policy(int32 queue_id, int32 entry);
 
