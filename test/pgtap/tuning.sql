@@ -33,9 +33,10 @@ SELECT matchmake.tick();
 SELECT is(rules_of('q'), :'tuned', 'and the next pass adopts them');
 
 SELECT flow('q', 900, 0.9, 0.3), matchmake.tune('q');
-SELECT is(l.tickets, t.tickets, 'the next round adds how many tickets ended'),
+SELECT unnest(ARRAY[
+       is(l.tickets, t.tickets, 'the next round adds how many tickets ended'),
        within(l.actual_cost / t.cost, 0.9999, 1.0001, 'what they cost, against the history'),
-       within(l.predicted_cost / t.cost, 0.8, 1.25, 'which is near the prediction')
+       within(l.predicted_cost / t.cost, 0.8, 1.25, 'which is near the prediction')])
 FROM matchmake.tuning_log l,
      (SELECT count(*) AS tickets, avg(cost) AS cost FROM matchmake_internal.ended_ticket
       WHERE seconds(ended_at) > 900) t
@@ -45,8 +46,9 @@ SELECT results_eq('SELECT region, tickets FROM matchmake.tuning_regions ORDER BY
                   'by region too');
 
 -- Personal waits.
-SELECT within(avg(predicted_wait) / avg(wait), 0.75, 1.33, 'predicted waits against real ones'),
-       within(avg((wait <= predicted_wait_p90)::int), 0.83, 0.96, 'the share within their p90')
+SELECT unnest(ARRAY[
+       within(avg(predicted_wait) / avg(wait), 0.75, 1.33, 'predicted waits against real ones'),
+       within(avg((wait <= predicted_wait_p90)::int), 0.83, 0.96, 'the share within their p90')])
 FROM matchmake.tickets, LATERAL (SELECT seconds(ended_at) - seconds(enqueued_at)) w (wait)
 WHERE seconds(enqueued_at) > 900 AND ended_at IS NOT NULL;
 SELECT * FROM matchmake.estimate_wait('q', '{star}', 'us', skill => '{2.5}') \gset
@@ -84,7 +86,7 @@ SELECT throws_ok($$SELECT matchmake.tune('nowhere')$$, '42704');
 -- A round that fails, at its last step.
 SELECT matchmake.alter_queue('q', '{"tuning": "live"}'), flow('q', 20, 1, 1), tuned_queue('other');
 SELECT rules_of('q') AS good \gset
-CREATE INDEX fails ON matchmake_internal.tuner_inbox ((1 / (queue_id - 1)));
+CREATE INDEX fails ON matchmake_internal.tuner_inbox ((1 / (entry - 6)));
 SELECT at(seconds(matchmake.now()) + 1);
 SET client_min_messages = error;
 SELECT is(matchmake.tune(), 1, 'one queue''s round fails, and the other''s goes on');

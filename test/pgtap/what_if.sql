@@ -62,8 +62,9 @@ FROM unnest(ARRAY['{"team_size": 2, "roles": [{"name": "tank"}, {"name": "healer
                   '{"team_size": 2, "overlap": [{"attribute": "maps"}], "equal": ["build"], "no_rematch": 60}']) patch;
 
 -- replay
-SELECT is(r.tickets, h.tickets, 'replay finds the recorded tickets'),
-       within(r.cost / h.cost, 0.9999, 1.0001, 'and what they cost'), is(r.cancelled, 1::bigint, 'and who left')
+SELECT unnest(ARRAY[
+       is(r.tickets, h.tickets, 'replay finds the recorded tickets'),
+       within(r.cost / h.cost, 0.9999, 1.0001, 'and what they cost'), is(r.cancelled, 1::bigint, 'and who left')])
 FROM matchmake.replay('q') r, history h WHERE run = 'recorded';
 SELECT within(r.cost / h.cost, 0.97, 1.03, 'under the same settings they cost the same')
 FROM matchmake.replay('q') r, history h WHERE run = 'replayed';

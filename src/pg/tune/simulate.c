@@ -80,7 +80,7 @@ run_simulation(FunctionCallInfo fcinfo, Simulation *simulation)
 	}
 }
 
-/* An origin that gives no latencies and is named as one of the queue's regions takes its row. */
+/* In a queue with the setting "regions", an origin with a name alone takes that region's row. */
 static void
 place_origins(Traffic *traffic, const LatencyTable *regions)
 {
@@ -88,13 +88,16 @@ place_origins(Traffic *traffic, const LatencyTable *regions)
 
 	for (Origin *origin = origins; origin < origins + traffic->origins.count; origin++)
 	{
-		int row = origin->name != NULL
-					  ? intern_find(regions->regions, origin->name, (int) strlen(origin->name))
-					  : -1;
+		if (origin->name == NULL || origin->latency.count > 0 || regions->rows == 0)
+			continue;
 
-		if (origin->latency.count == 0 && row >= 0)
-			origin->latency =
-				(SettingList){regions->rows, regions->latency + (size_t) row * regions->rows};
+		int row = intern_find(regions->regions, origin->name, (int) strlen(origin->name));
+
+		if (row < 0)
+			invalid_input("origin \"%s\" has no latency, and is not among the queue's regions",
+						  origin->name);
+		origin->latency =
+			(SettingList){regions->rows, regions->latency + (size_t) row * regions->rows};
 	}
 }
 
