@@ -53,6 +53,10 @@ $(INSTALL_SQL): $(SQL_PARTS) sql
 $(UPGRADE_SQL): $(EXTENSION)--%: sql/upgrades/% sql/99_finish.sql
 	cat $^ > $@
 
+# tidy/FILE runs clang-tidy on one file, with the build's include paths.
+tidy/%: FORCE
+	clang-tidy --quiet $* -- -std=gnu11 -fno-caret-diagnostics $(CPPFLAGS) -U_FORTIFY_SOURCE
+
 # The archive for PGXN.
 .PHONY: dist
 dist:
