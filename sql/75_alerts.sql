@@ -18,6 +18,22 @@ FROM matchmake_internal.queue q,
      unnest(r.alerts) kind
 WHERE q.ladder_id IS NOT NULL;
 
+-- The tuner sees a match made, and not what becomes of it. Only the newest matches are read.
+CREATE VIEW matchmake_internal.abort_alerts AS
+SELECT q.name AS queue, m.region, 'aborted' AS kind, min(created_at) AS since,
+       format('%s of the last %s matches were aborted.', sum(aborted), count(*)) AS detail
+FROM ((SELECT queue_id, region, created_at, state FROM matchmake_internal.ended_match
+       ORDER BY match_id DESC LIMIT 10000)
+      UNION ALL
+      (SELECT queue_id, region, created_at, state FROM matchmake_internal.live_match
+       ORDER BY match_id DESC LIMIT 10000)) m
+JOIN matchmake_internal.queue q USING (queue_id),
+     CAST(state = 'aborted' AS integer) aborted
+WHERE created_at > matchmake.now() - interval '30 minutes' AND state <> 'proposed'
+  AND q.ladder_id IS NOT NULL
+GROUP BY q.name, m.region
+HAVING count(*) >= 20 AND avg(aborted) >= 0.8;
+
 -- A schedule can be anything, so the pace of rounds is taken from the last few.
 CREATE VIEW matchmake_internal.tuner_alerts AS
 SELECT q.name AS queue, NULL::text AS region, 'tuner_stopped' AS kind, since,
@@ -51,11 +67,12 @@ WHERE running < workers AND started_at < matchmake.now() - interval '5 seconds' 
 
 CREATE VIEW matchmake.alerts AS
 TABLE matchmake_internal.region_alerts
+UNION ALL TABLE matchmake_internal.abort_alerts
 UNION ALL TABLE matchmake_internal.tuner_alerts
 UNION ALL TABLE matchmake_internal.worker_alerts;
 COMMENT ON VIEW matchmake.alerts IS 'what is wrong at present; empty when all is well';
 COMMENT ON COLUMN matchmake.alerts.queue IS 'the queue; null for an alert about all';
-COMMENT ON COLUMN matchmake.alerts.region IS 'the region whose tickets fare worse than predicted';
-COMMENT ON COLUMN matchmake.alerts.kind IS 'wait, predictability, latency, tuner_stopped, passes_stopped or worker_stopped';
-COMMENT ON COLUMN matchmake.alerts.since IS 'the start of the last round that showed it, or the last sign of life of what has stopped';
+COMMENT ON COLUMN matchmake.alerts.region IS 'the home of the tickets that fare badly, or where the aborted matches were to be';
+COMMENT ON COLUMN matchmake.alerts.kind IS 'wait, predictability, latency, aborted, tuner_stopped, passes_stopped or worker_stopped';
+COMMENT ON COLUMN matchmake.alerts.since IS 'the start of the span that shows it, or the last sign of life of what has stopped';
 COMMENT ON COLUMN matchmake.alerts.detail IS 'what was seen, in words';

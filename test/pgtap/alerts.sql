@@ -40,6 +40,19 @@ SELECT at(seconds(matchmake.now()) + 100);
 SELECT results_eq('TABLE raised', $$VALUES ('q', NULL, 'passes_stopped')$$, 'one that no pass looks at is');
 SELECT matchmake.tick();
 
+SELECT new_queue('flaky');
+CREATE FUNCTION abort_one() RETURNS void
+BEGIN ATOMIC
+    SELECT visit('flaky', 'us'), visit('flaky', 'us'), matchmake.tick();
+    SELECT matchmake.abort_match(max(match_id)) FROM matchmake.matches;
+    SELECT matchmake.cancel(ticket_id) FROM matchmake.tickets WHERE queue = 'flaky' AND state = 'waiting';
+END;
+SELECT abort_one() FROM generate_series(1, 19);
+SELECT is_empty('TABLE raised', 'a few aborted matches are no alert');
+SELECT abort_one();
+SELECT results_eq('TABLE raised', $$VALUES ('flaky', 'us', 'aborted')$$, 'a region where all are is');
+SELECT matchmake.drop_queue('flaky');
+
 INSERT INTO matchmake_internal.runtime VALUES (1, 0.1, matchmake.now() - interval '1 minute');
 SELECT results_eq('TABLE raised', $$VALUES (NULL, NULL, 'worker_stopped')$$, 'and so is a missing worker');
 

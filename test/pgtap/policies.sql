@@ -75,6 +75,17 @@ SELECT is(matchmake.tick('blocks'), 1, 'and match at the pass after the block is
 SELECT matchmake.abort_match(match_of('a'));
 SELECT is(matchmake.tick('blocks'), 1, 'as they do when they come back from an aborted match');
 
+-- A pass skips the thousands of dead rows that this transaction leaves, but no ticket among them.
+SELECT new_queue('long');
+SELECT count(*) FROM (SELECT at(10000 + n), visit('long', 'eu') FROM generate_series(1, 10000) n) filled;
+SELECT matchmake.alter_queue('long', '{"timeout": 1e6}');
+SAVEPOINT full_queue;
+SELECT matchmake.tick('long'), matchmake.tick('long');
+ROLLBACK TO full_queue;
+SELECT is(matchmake.tick('long'), 5000, 'tickets that a rollback brings back are seen');
+SELECT matchmake.tick('long'), at(9000);
+SELECT is(arrive('long', 'old older'), 1, 'and so are those from a clock that has stepped back');
+
 -- Populations that are empty or lopsided.
 SELECT tuned_queue('empty ' || policy, jsonb_build_object('policy', policy, 'team_size', 4)),
        tuned_queue('same ' || policy, jsonb_build_object('policy', policy, 'weights',

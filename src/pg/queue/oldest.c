@@ -115,14 +115,18 @@ find_oldest(Store *store, Place place)
 	if (bookmark != NULL && (began < bookmark->walked || began > bookmark->trust_to))
 		bookmark = NULL;
 
-	StoreScan *scan = scan_from(store, place, bookmark != NULL ? bookmark->from : DT_NOBEGIN);
+	/* store_find is the cheaper by far for a caller that asks about many queues. */
+	StoreScan *scan = bookmark != NULL ? scan_from(store, place, bookmark->from) : NULL;
 	int64 pages_before = pages_read();
-	Row *row = store_next(scan);
+	Row *row = scan != NULL
+				   ? store_next(scan)
+				   : store_find(store, STORE_KEY(place.index->name, Int32GetDatum(place.queue_id)));
 	bool long_walk = pages_read() - pages_before > LONG_WALK_PAGES;
 	TimestampTz oldest =
 		row != NULL ? DatumGetTimestampTz(row_get(row, place.index->time_column)) : DT_NOEND;
 
-	store_end_scan(scan);
+	if (scan != NULL)
+		store_end_scan(scan);
 	if (bookmark == NULL && long_walk)
 		bookmark = add_bookmark(place, began);
 	if (bookmark != NULL)

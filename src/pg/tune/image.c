@@ -28,6 +28,9 @@
 #define MAX_CHANGES 256
 #define MAX_GROWTH 4
 
+/* A backend is not told when a queue is dropped, so past this many copies it lets all go. */
+#define MAX_COPIES 2048
+
 /* The column "change": this header, then runs. */
 typedef struct Change
 {
@@ -54,30 +57,46 @@ typedef struct Copy
 	uint64 *words;
 } Copy;
 
-static Copy *
-find_copy(int32 queue_id)
-{
-	static HTAB *copies;
-	bool found;
-
-	if (copies == NULL)
-		copies = hash_create("matchmake tuners", 16,
-							 &(HASHCTL){.keysize = sizeof(int32), .entrysize = sizeof(Copy)},
-							 HASH_ELEM | HASH_BLOBS);
-
-	Copy *copy = hash_search(copies, &queue_id, HASH_ENTER, &found);
-
-	if (!found)
-		*copy = (Copy){queue_id};
-	return copy;
-}
-
 static void
 forget(Copy *copy)
 {
 	if (copy->words != NULL)
 		pfree(copy->words);
 	*copy = (Copy){copy->queue_id, .serial = copy->serial};
+}
+
+static void
+drop_copies(HTAB *copies)
+{
+	HASH_SEQ_STATUS status;
+
+	hash_seq_init(&status, copies);
+	for (Copy *copy; (copy = hash_seq_search(&status)) != NULL;)
+	{
+		forget(copy);
+		hash_search(copies, &copy->queue_id, HASH_REMOVE, NULL);
+	}
+}
+
+static Copy *
+find_copy(int32 queue_id)
+{
+	static HTAB *copies;
+
+	if (copies == NULL)
+		copies = hash_create("matchmake tuners", 16,
+							 &(HASHCTL){.keysize = sizeof(int32), .entrysize = sizeof(Copy)},
+							 HASH_ELEM | HASH_BLOBS);
+
+	Copy *copy = hash_search(copies, &queue_id, HASH_FIND, NULL);
+
+	if (copy != NULL)
+		return copy;
+	if (hash_get_num_entries(copies) == MAX_COPIES)
+		drop_copies(copies);
+	copy = hash_search(copies, &queue_id, HASH_ENTER, NULL);
+	*copy = (Copy){queue_id};
+	return copy;
 }
 
 static void

@@ -14,10 +14,10 @@ typedef struct Image
 	bool damaged; /* what was stored could not be read, and counts as none */
 } Image;
 
-/* As last committed. Valid until the next call of any of these for the same queue. */
+/* As last committed. Valid until the next call of any of these. */
 extern Image image_read(int32 queue_id);
 
-/* These need the queue's LOCK_PASS, and the first an image_read() since it was taken. */
+/* These need the queue's LOCK_PASS, and image_write() must follow that queue's image_read(). */
 extern void image_write(int32 queue_id, const void *data, size_t bytes);
 extern void image_delete(int32 queue_id);
 
