@@ -170,18 +170,16 @@ a_party_is_favoured_and_gains_less(void **state)
 }
 
 static void
-experience_adds_up_to_its_setting(void **state)
+experience_follows_its_curve(void **state)
 {
 	Table *table = trueskill2_table(2, 1);
 
-	table->model.experience = 6;
+	table->model.experience = (Curve){2, (CurvePoint[]){{0, 1}, {10, 0}}};
 	table->ranks[1] = 1;
-	for (int game = 0; game < 20; game++)
+	assert_near(gain(play(table), 0), 1, 1e-9);
+	for (int game = 1; game < 20; game++)
 		play(table);
-	assert_near(gain(table, 0), 6 * (1 - exp(-1)), 1e-9);
-	for (int game = 20; game < 400; game++)
-		play(table);
-	assert_near(gain(table, 0), 6, 1e-6);
+	assert_near(gain(table, 0), 5.5, 1e-9);
 }
 
 static double
@@ -257,7 +255,7 @@ main(void)
 		table_test(only_differences_in_spreads_count),
 		table_test(a_quitter_loses_more_than_a_teammate),
 		table_test(a_party_is_favoured_and_gains_less),
-		table_test(experience_adds_up_to_its_setting),
+		table_test(experience_follows_its_curve),
 		table_test(skill_in_one_mode_carries_over_in_part),
 		table_test(opposite_results_in_two_modes_are_told_apart),
 		table_test(a_rating_survives_packing_with_all_its_modes),

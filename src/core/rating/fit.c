@@ -217,13 +217,12 @@ objective(unsigned count, const double *steps, double *gradient, void *context)
 	return score.log_loss + penalty / (double) score.matches;
 }
 
-/* However the optimizer ends, it leaves the best point that it saw. */
-static void
-search_parameters(Search *search)
+/* However the optimizer ends, it leaves in steps the best point that it saw. Returns its loss. */
+static double
+descend(Search *search, double *steps)
 {
 	SearchSpace *space = search->space;
-	double steps[MAX_FREE_PARAMETERS] = {0};
-	double least_loss;
+	double least_loss = INFINITY;
 
 	search->optimizer = nlopt_create(NLOPT_LN_BOBYQA, space->count);
 	for (int i = 0; i < space->count; i++)
@@ -234,12 +233,42 @@ search_parameters(Search *search)
 		nlopt_set_upper_bound(search->optimizer, i, steps_to(parameter, parameter->max));
 	}
 	nlopt_set_min_objective(search->optimizer, objective, search);
-	nlopt_set_initial_step1(search->optimizer, 0.7);
+	nlopt_set_initial_step1(search->optimizer, 1);
 	nlopt_set_xtol_abs1(search->optimizer, 0.02);
 	nlopt_set_maxeval(search->optimizer, REPLAYS_PER_PARAMETER * (space->count + 1));
 	nlopt_optimize(search->optimizer, steps, &least_loss);
 	nlopt_destroy(search->optimizer);
-	move_to(space, steps);
+	return least_loss;
+}
+
+static void
+search_parameters(Search *search)
+{
+	SearchSpace *space = search->space;
+	double best_steps[MAX_FREE_PARAMETERS] = {0};
+	double least_loss = INFINITY;
+	int best_choice = 0;
+
+	for (int choice = 0; choice < Max(space->choice_count, 1) && search->status == CORE_OK;
+		 choice++)
+	{
+		double steps[MAX_FREE_PARAMETERS] = {0};
+
+		if (space->choice != NULL)
+			*space->choice = choice;
+
+		double loss = descend(search, steps);
+
+		if (loss < least_loss)
+		{
+			least_loss = loss;
+			best_choice = choice;
+			memcpy(best_steps, steps, sizeof(steps));
+		}
+	}
+	if (space->choice != NULL)
+		*space->choice = best_choice;
+	move_to(space, best_steps);
 }
 
 static CoreStatus

@@ -4,14 +4,18 @@
  */
 #include "core/rating/history.h"
 
+#include "core/rating/model_type.h"
+
 #define BLOCK_BYTES ((size_t) 1 << 20)
 
-/* Names are looked for among this many of the latest, and otherwise stored again. */
-#define RECENT_LABELS 64
+/* Labels are looked for among the latest few in their bucket, and otherwise stored again. */
+#define LABEL_BUCKETS 4096
+#define LABEL_PROBES 8
 
 /* The names that a match uses, which most matches share with many others. */
 typedef struct Labels
 {
+	const struct Labels *next;
 	const char *mode;
 	int statistic_count;
 	const char *statistic_names[FLEXIBLE_ARRAY_MEMBER];
@@ -49,8 +53,7 @@ struct History
 	Block *last;
 	int64 matches;
 	int32 players;
-	int64 label_count;
-	const Labels *recent_labels[RECENT_LABELS];
+	const Labels *labels[LABEL_BUCKETS];
 };
 
 static Block *
@@ -124,10 +127,17 @@ static const Labels *
 labels_for(History *history, const MatchResult *match)
 {
 	Host *host = history->host;
+	uint32 hash = match->mode != NULL ? name_hash(match->mode) : 0;
 
-	for (int i = 0; i < Min(history->label_count, RECENT_LABELS); i++)
-		if (has_labels(match, history->recent_labels[i]))
-			return history->recent_labels[i];
+	for (int s = 0; s < match->statistic_count; s++)
+		hash = hash * 31 + name_hash(match->statistic_names[s]);
+
+	const Labels **bucket = &history->labels[hash % LABEL_BUCKETS];
+	const Labels *known = *bucket;
+
+	for (int probe = 0; known != NULL && probe < LABEL_PROBES; probe++, known = known->next)
+		if (has_labels(match, known))
+			return known;
 
 	Labels *labels = host->allocate(host, sizeof(Labels) + sizeof(char *) * match->statistic_count);
 
@@ -135,7 +145,8 @@ labels_for(History *history, const MatchResult *match)
 	labels->statistic_count = match->statistic_count;
 	for (int s = 0; s < match->statistic_count; s++)
 		labels->statistic_names[s] = copy_name(host, match->statistic_names[s]);
-	history->recent_labels[history->label_count++ % RECENT_LABELS] = labels;
+	labels->next = *bucket;
+	*bucket = labels;
 	return labels;
 }
 

@@ -56,8 +56,7 @@ typedef struct Model
 	double epsilon;
 
 	/* TrueSkill 2 */
-	double experience;
-	double experience_games;
+	Curve experience;
 	SettingList party_offsets; /* of double, from a party of two */
 	double player_offset;
 	double quit_unrelated;
@@ -157,6 +156,10 @@ extern Rating new_rating(const Model *model);
 
 /* The rating's sigma at a later time, grown by the player's absence. */
 extern double sigma_at(const Model *model, const Rating *rating, int64 time);
+
+/* A player's mu and sigma in one mode. Only TrueSkill 2 tells modes apart. */
+extern void rating_in_mode(const Model *model, const Rating *rating, const char *mode, double *mu,
+						   double *sigma);
 
 /* A change made by hand: a starting rating, a balance patch, or a season's soft reset. */
 typedef struct Adjustment

@@ -109,6 +109,17 @@ same_name(const char *a, const char *b)
 	return a == b || (a[0] == b[0] && strcmp(a, b) == 0);
 }
 
+/* FNV-1a. A mode's is stored, so unlike the server's hashes it must not depend on the machine. */
+static inline uint32
+name_hash(const char *name)
+{
+	uint32 hash = 2166136261U;
+
+	for (; *name != '\0'; name++)
+		hash = (hash ^ (unsigned char) *name) * 16777619U;
+	return hash;
+}
+
 /* The position of a statistic in the match's rows, or -1. */
 extern int find_statistic(const MatchResult *match, const char *name);
 

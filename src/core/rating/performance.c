@@ -185,7 +185,7 @@ read_statistic(const Rated *rated, const StatisticModel *statistic, int column,
 		teams[match->seats[i].team - 1].total += seats[i].total;
 		teams[match->seats[i].team - 1].time += seats[i].time;
 	}
-	for (int i = 0; i < match->count; i++)
+	for (int i = 0; match->count > match->teams && i < match->count; i++)
 	{
 		const Tally *team = &teams[match->seats[i].team - 1];
 

@@ -36,6 +36,10 @@ struct SearchSpace
 	int count;
 	FreeParameter parameters[MAX_FREE_PARAMETERS];
 
+	/* Unless NULL, a setting of so many choices, each of which gets a search of its own. */
+	int *choice;
+	int choice_count;
+
 	/* Unless NULL, works out settings from parameters that are not themselves settings. */
 	void (*derive)(SearchSpace *space);
 	void *context;

@@ -77,6 +77,8 @@ survey_seats(Surveyor *surveyor, const MatchResult *match, Rating *ratings)
 		survey->has_quits |= seat->quit;
 		survey->has_party_of[Min(parties[i], LARGEST_FITTED_PARTY)] = true;
 		sizes[seat->team - 1]++;
+		rating->games++;
+		survey->most_games = Max(survey->most_games, rating->games);
 		if (rating->last_played != NEVER)
 			add_to_mean(&surveyor->days, days_between(rating->last_played, match->played_at), 1);
 		rating->last_played = Max(rating->last_played, match->played_at);

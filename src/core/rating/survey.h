@@ -33,6 +33,7 @@ typedef struct Survey
 	double draw_share;		/* of matches, in which first place is shared */
 	double days_per_return; /* between a player's matches, on average; 0 without times */
 	double usual_seconds;	/* 0 without lengths */
+	int most_games;			/* of any player */
 
 	bool has_home;
 	bool has_quits;

@@ -115,7 +115,7 @@ free_trueskill(SearchSpace *space)
 
 	free_normal_model(space);
 	if (share > 0)
-		free_parameter(space, (FreeParameter){"draw_probability", value, share, 0.2, share / 2,
+		free_parameter(space, (FreeParameter){"draw_probability", value, share, 0.15, share / 2,
 											  fmin(2 * share, 0.95), true});
 	else if (!is_fixed(space, "draw_probability"))
 		*value = 0;

@@ -35,15 +35,35 @@ add_party_offsets(Rated *rated)
 				((const double *) offsets->items)[Min(sizes[i] - 2, offsets->count - 1)];
 }
 
-/* The player's offset in a mode, begun now if need be. NULL if they have too many. */
 static ModeSkill *
-mode_skill(const Rated *rated, Rating *rating, uint32 mode)
+find_mode_skill(const Rating *rating, uint32 mode)
 {
 	for (int m = 0; m < rating->mode_count; m++)
 		if (rating->modes[m].mode == mode)
 			return &rating->modes[m];
-	if (rating->mode_count == MAX_MODES)
-		return NULL;
+	return NULL;
+}
+
+void
+rating_in_mode(const Model *model, const Rating *rating, const char *mode, double *mu,
+			   double *sigma)
+{
+	double weight = value_in_mode(&model->modes, mode, 1);
+	const ModeSkill *offset =
+		model->mode_sigma > 0 ? find_mode_skill(rating, name_hash(mode)) : NULL;
+
+	*mu = rating->mu + (weight - 1) * (rating->mu - model->mu) + (offset != NULL ? offset->mu : 0);
+	*sigma = hypot(weight * rating->sigma, offset != NULL ? offset->sigma : model->mode_sigma);
+}
+
+/* The player's offset in a mode, begun now if need be. NULL if they have too many. */
+static ModeSkill *
+mode_skill(const Rated *rated, Rating *rating, uint32 mode)
+{
+	ModeSkill *known = find_mode_skill(rating, mode);
+
+	if (known != NULL || rating->mode_count == MAX_MODES)
+		return known;
 
 	ModeSkill *modes = host_array(rated->host, ModeSkill, rating->mode_count + 1);
 
@@ -55,17 +75,6 @@ mode_skill(const Rated *rated, Rating *rating, uint32 mode)
 	rating->modes = modes;
 	modes[rating->mode_count] = (ModeSkill){mode, 0, rated->model->mode_sigma, NEVER};
 	return &modes[rating->mode_count++];
-}
-
-/* FNV-1a. It is stored, so unlike the server's hashes it must not depend on the machine. */
-static uint32
-mode_hash(const char *name)
-{
-	uint32 hash = 2166136261U;
-
-	for (; *name != '\0'; name++)
-		hash = (hash ^ (unsigned char) *name) * 16777619U;
-	return hash;
 }
 
 /* What one match's mode means for everyone in it. */
@@ -85,7 +94,7 @@ mode_of(const Rated *rated)
 	if (name != NULL && rated->model->mode_sigma > 0)
 	{
 		mode.has_offsets = true;
-		mode.hash = mode_hash(name);
+		mode.hash = name_hash(name);
 	}
 	return mode;
 }
@@ -124,15 +133,12 @@ enter(Rated *rated)
 		add_party_offsets(rated);
 }
 
-/* The gain fades geometrically, in place of the paper's table of one gain for each game. */
 static double
 experience_gain(const Model *model, int games)
 {
-	if (model->experience == 0)
-		return 0;
-	double rate = 1 / model->experience_games;
+	double gain = curve_at(&model->experience, games);
 
-	return model->experience * -expm1(-rate) * exp(-rate * games);
+	return isinf(gain) ? 0 : gain;
 }
 
 /* Gives one part of a skill its share of the evidence on the whole. */
@@ -215,9 +221,9 @@ static const Setting statistic_settings[] = {
 static const Setting settings[] = {
 	NORMAL_MODEL_SETTINGS,
 	DRAW_PROBABILITY_SETTING,
-	MODEL_REAL(experience, -MAX_SKILL, MAX_SKILL, 0,
-			   "The skill that a new player goes on to gain by playing."),
-	MODEL_REAL(experience_games, 1, 1000, 20, "The games in which 63% of that is gained."),
+	{"experience", SETTING_CURVE, offsetof(Model, experience),
+	 "The skill that a player gains with each match, by their games so far.", -MAX_SKILL,
+	 MAX_SKILL},
 	{"party_offsets", SETTING_REALS, offsetof(Model, party_offsets),
 	 "The skill that each player gains in a party of two, of three, and so on.", -MAX_SKILL,
 	 MAX_SKILL},

@@ -187,6 +187,28 @@ free_party_offsets(SearchSpace *space)
 	}
 }
 
+/*
+ * The paper fits a gain for each of 200 games. A few points, ever further apart, need far less
+ * history. The gain ends at the first point that nobody has reached, so ratings cannot run away.
+ */
+static void
+free_experience(SearchSpace *space)
+{
+	static const double games[] = {0, 8, 40, 200, 1000};
+	CurvePoint *points = host_array(space->host, CurvePoint, lengthof(games));
+	int last = 0;
+
+	for (; last + 1 < (int) lengthof(games) && games[last] < space->survey->most_games; last++)
+	{
+		double step = 0.5 / games[last + 1];
+
+		points[last + 1].x = games[last + 1];
+		free_parameter(space,
+					   in_betas((FreeParameter){"experience", &points[last].y, 0, step, -1, 1}));
+	}
+	space->model->experience = (Curve){last + 1, points};
+}
+
 void
 free_trueskill2(SearchSpace *space)
 {
@@ -194,8 +216,8 @@ free_trueskill2(SearchSpace *space)
 	const Survey *survey = space->survey;
 
 	free_trueskill(space);
-	free_parameter(space, skill_offset("experience", &model->experience));
-	free_parameter(space, amount("experience_games", &model->experience_games, 30, 30));
+	if (!is_fixed(space, "experience"))
+		free_experience(space);
 	if (survey->has_uneven_teams)
 		free_parameter(space, (FreeParameter){"player_offset", &model->player_offset, -model->mu,
 											  model->sigma, -MAX_SKILL, MAX_SKILL});

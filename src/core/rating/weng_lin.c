@@ -160,6 +160,16 @@ update(Rated *rated)
 					pair_weight(rated->lineup.teams));
 }
 
+static void
+free_parameters(SearchSpace *space)
+{
+	free_normal_model(space);
+	if (is_fixed(space, "variant"))
+		return;
+	space->choice = &space->model->variant;
+	space->choice_count = lengthof(weng_lin_variants) - 1;
+}
+
 static const Setting settings[] = {
 	NORMAL_MODEL_SETTINGS,
 	{"variant", SETTING_CHOICE, offsetof(Model, variant), "How a finishing order comes about.",
@@ -175,5 +185,5 @@ const ModelType weng_lin_type = {
 	.strengths = normal_model_strengths,
 	.chances = normal_model_chances,
 	.update = update,
-	.free_parameters = free_normal_model,
+	.free_parameters = free_parameters,
 };
