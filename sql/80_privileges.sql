@@ -25,6 +25,7 @@ SELECT object, unnest(access::text[]) FROM (VALUES
     ('leaderboard', '{backend,analyst}'),
     ('ladders', '{backend,analyst}'),
     ('ratings', '{backend,analyst}'),
+    ('mode_rating', '{backend,analyst}'),
     ('division', '{backend,analyst}'),
     ('divisions', '{backend,analyst}'),
     ('past_seasons', '{backend,analyst}'),

@@ -119,9 +119,8 @@ a_better_place_never_shows_less(void **state)
 				for (int b = 0; b < count; b++)
 					if (ranks[a] <= ranks[b] &&
 						table->ratings[a].shown < table->ratings[b].shown - 1e-9)
-						printf("BAD %s n=%d ranks %d %d %g %g\n", model_name(&model), count,
-							   ranks[a], ranks[b], table->ratings[a].shown,
-							   table->ratings[b].shown);
+						fail_msg("in round %d, %s shows player %d below player %d", round,
+								 model_name(&model), a, b);
 		}
 		count = (int) pg_prng_uint64_range(&random, 3, round % 5 == 0 ? lengthof(ranks) : 10);
 		for (int t = 0; t < count; t++)
@@ -268,7 +267,7 @@ a_wide_margin_counts_for_more(void **state)
 		Table *scored = new_table(model, 2, 1);
 
 		given->match.margin = 4;
-		scored->model.margin_statistic = "goals";
+		scored->model.margin_statistic = "Goals";
 		scored->match.statistic_count = 2;
 		scored->match.statistic_names = (const char *[]){"fouls", "goals"};
 		scored->match.statistics = (float[]){0, 5, 9, 1};

@@ -102,11 +102,11 @@ variance_at(const Model *model, const ModelType *type, const Rating *rating, int
 	return widened(rating->sigma * rating->sigma, added, model->sigma);
 }
 
-/* Names are short and mostly differ at once, where a call of strcmp() would cost more than this. */
+/* Case is ignored, since an import folds its columns' names. Most names differ at once. */
 static inline bool
-same_name(const char *a, const char *b)
+same_statistic(const char *a, const char *b)
 {
-	return a == b || (a[0] == b[0] && strcmp(a, b) == 0);
+	return (a[0] | 0x20) == (b[0] | 0x20) && (strcmp(a, b) == 0 || pg_strcasecmp(a, b) == 0);
 }
 
 /* FNV-1a. A mode's is stored, so unlike the server's hashes it must not depend on the machine. */

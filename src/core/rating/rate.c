@@ -8,7 +8,7 @@ int
 find_statistic(const MatchResult *match, const char *name)
 {
 	for (int s = 0; s < match->statistic_count; s++)
-		if (same_name(match->statistic_names[s], name))
+		if (same_statistic(match->statistic_names[s], name))
 			return s;
 	return -1;
 }

@@ -122,7 +122,7 @@ static SurveyedStatistic *
 surveyed_statistic(Survey *survey, const char *name)
 {
 	for (int s = 0; s < survey->statistic_count; s++)
-		if (strcmp(survey->statistics[s].name, name) == 0)
+		if (same_statistic(survey->statistics[s].name, name))
 			return &survey->statistics[s];
 	if (survey->statistic_count == MAX_STATISTICS)
 		return NULL;

@@ -37,7 +37,7 @@ value_in_mode(const SettingList *values, const char *mode, double otherwise)
 	const ModeValue *items = values->items;
 
 	for (int m = 0; mode != NULL && m < values->count; m++)
-		if (same_name(items[m].name, mode))
+		if (items[m].name[0] == mode[0] && strcmp(items[m].name, mode) == 0)
 			return items[m].value;
 	return otherwise;
 }
