@@ -93,6 +93,7 @@ SELECT object, unnest(access::text[]) FROM (VALUES
 
     -- Runtime
     ('now', '{backend,analyst}'),
+    ('settings', '{backend,analyst}'),
     ('start', '{administrator}'),
     ('stop', '{administrator}'),
     ('alter_job', '{administrator}'),

@@ -168,7 +168,7 @@ static void
 describe_seat(const Describer *describer, int seat, float *game)
 {
 	const MatchResult *match = describer->played->result;
-	int64 last_played = describer->played->arrivals[seat].last_played;
+	int64 last_played = describer->played->entrances[seat].last_played;
 
 	game[FACT_OUTCOME] = outcome_of(match, seat);
 	game[FACT_SECONDS] = match->seconds > 0 ? (float) log1p(match->seconds) : NAN;
@@ -194,18 +194,18 @@ static void
 describe_ratings(Describer *describer)
 {
 	const Model *model = describer->played->model;
-	const Arrival *arrivals = describer->played->arrivals;
+	const Entrance *entrances = describer->played->entrances;
 	float *values = describer->tally.values;
 
 	for (int i = 0; i < describer->count; i++)
-		values[i] = relative_skill(model, arrivals[i].mu);
+		values[i] = relative_skill(model, entrances[i].mu);
 	describe_side(describer, ALLIES, FACT_ALLY_MU);
 	describe_side(describer, ENEMIES, FACT_ENEMY_MU);
 	for (int i = 0; i < describer->count; i++)
-		values[i] = (float) (arrivals[i].sigma / model_beta(model));
+		values[i] = (float) (entrances[i].sigma / model_beta(model));
 	describe_side(describer, ENEMIES, FACT_ENEMY_SIGMA);
 	for (int i = 0; i < describer->count; i++)
-		values[i] = 1 / sqrtf(1.0F + (float) arrivals[i].games);
+		values[i] = 1 / sqrtf(1.0F + (float) entrances[i].games);
 	describe_side(describer, ENEMIES, FACT_ENEMY_INEXPERIENCE);
 }
 
@@ -296,7 +296,7 @@ describe_lineup(Describer *describer)
 	for (int i = 0; i < match->count; i++)
 	{
 		rows[i] =
-			1 + look_up(&describer->layout->characters, describer->played->arrivals[i].character);
+			1 + look_up(&describer->layout->characters, describer->played->entrances[i].character);
 		sizes[match->seats[i].team]++;
 	}
 	for (int i = 0; i < match->count; i++)

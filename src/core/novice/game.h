@@ -36,20 +36,20 @@ extern int snapshot_size(const GameLayout *layout);
 extern int game_size(const GameLayout *layout);
 
 /* A player as the match began. */
-typedef struct Arrival
+typedef struct Entrance
 {
 	double mu;
 	double sigma;
 	int32 games;
 	int64 last_played;
 	const char *character; /* may be NULL */
-} Arrival;
+} Entrance;
 
 typedef struct PlayedMatch
 {
 	const Model *model;
 	const MatchResult *result;
-	const Arrival *arrivals; /* for each seat */
+	const Entrance *entrances; /* for each seat */
 	Snapshots snapshots;
 } PlayedMatch;
 

@@ -56,4 +56,6 @@ extern text *ladder_tier_name(const Ladder *ladder, double rating);
 /* Deletes the ladder's rows from a table, by an index that starts with ladder_id. */
 extern void ladder_delete_rows(const Ladder *ladder, const char *table, const char *index);
 
+extern const Setting ladder_settings[];
+
 #endif

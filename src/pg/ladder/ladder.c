@@ -35,7 +35,7 @@ static const Setting tier_settings[] = {
 	 .min = -MAX_SKILL, .max = MAX_SKILL, .fallback = NAN},
 	{0}};
 
-static const Setting ladder_settings[] = {
+const Setting ladder_settings[] = {
 	{"leaderboard", SETTING_BOOL, offsetof(Ladder, leaderboard), "Whether to keep a leaderboard.",
 	 .fallback = true},
 	{"tiers", SETTING_LIST, offsetof(Ladder, tiers), "Named bands of the rating, from the lowest.",

@@ -223,20 +223,20 @@ typedef struct Gatherer
 	int64 position;
 } Gatherer;
 
-Arrival *
+Entrance *
 read_arrivals(const LadderResult *result, const Rating *ratings)
 {
-	Arrival *arrivals = palloc(result->match.count * sizeof(Arrival));
+	Entrance *entrances = palloc(result->match.count * sizeof(Entrance));
 
 	for (int i = 0; i < result->match.count; i++)
 	{
 		const Rating *rating = &ratings[result->seats[i].player];
 
-		arrivals[i] = (Arrival){rating->mu, rating->sigma, rating->games, rating->last_played};
+		entrances[i] = (Entrance){rating->mu, rating->sigma, rating->games, rating->last_played};
 		if (result->characters != NULL && result->characters[i] != NULL)
-			arrivals[i].character = text_to_cstring(result->characters[i]);
+			entrances[i].character = text_to_cstring(result->characters[i]);
 	}
-	return arrivals;
+	return entrances;
 }
 
 static void
@@ -258,7 +258,7 @@ gather_result(void *context, LadderResult *result, Row *row)
 		int32 player = result->seats[i].player;
 
 		roster->members[player].rated = true;
-		if (played.arrivals[i].games == 0 && player < cohort->player_count &&
+		if (played.entrances[i].games == 0 && player < cohort->player_count &&
 			gatherer->followed_games[player] > 0)
 			cohort_enroll(cohort, player, gatherer->followed_games[player],
 						  result->match.played_at);

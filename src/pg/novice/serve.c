@@ -29,7 +29,7 @@ struct Serving
 {
 	const ActiveModel *model; /* NULL if it is unusable */
 	MemoryContext scratch;	  /* for one match */
-	Arrival *arrivals;
+	Entrance *entrances;
 };
 
 /* What is to be done for the player in a seat. */
@@ -94,8 +94,8 @@ describe_served(Roster *roster, const LadderResult *result, const Service *servi
 	for (int i = 0; i < result->match.count; i++)
 		games[i] = services[i] != SERVICE_NONE ? palloc(game_size(layout) * sizeof(float)) : NULL;
 	describe_games(layout,
-				   &(PlayedMatch){&roster->ladder->model, &result->match, roster->serving->arrivals,
-								  result->snapshots},
+				   &(PlayedMatch){&roster->ladder->model, &result->match,
+								  roster->serving->entrances, result->snapshots},
 				   games);
 	return games;
 }
@@ -119,7 +119,7 @@ serve(Roster *roster, const LadderResult *result, const Service *services)
 
 		void *profile = profile_of(roster, &roster->members[result->seats[i].player]);
 		Novice novice = {games[i], profile, result->changes[i].mu_after,
-						 result->changes[i].sigma_after, serving->arrivals[i].games + 1};
+						 result->changes[i].sigma_after, serving->entrances[i].games + 1};
 
 		profile_add(estimator, profile, games[i]);
 		if (services[i] == SERVICE_ESTIMATE)
@@ -132,7 +132,7 @@ serve(Roster *roster, const LadderResult *result, const Service *services)
 			roster->members[result->seats[i].player].skill = tapered_skill(
 				estimator,
 				predicted_skill(estimator, model, result->changes[i].mu_after, *outputs++),
-				result->changes[i].mu_after, serving->arrivals[i].games + 1);
+				result->changes[i].mu_after, serving->entrances[i].games + 1);
 }
 
 static bool
@@ -163,7 +163,7 @@ novices_before(Roster *roster, LadderResult *result)
 
 	MemoryContext caller = MemoryContextSwitchTo(serving->scratch);
 
-	serving->arrivals = read_arrivals(result, roster->ratings);
+	serving->entrances = read_arrivals(result, roster->ratings);
 	MemoryContextSwitchTo(roster->context);
 	shifted_strengths(backend_host, model, &result->match, roster->ratings, shifts, strengths);
 	model_type(model)->chances(model, strengths, result->match.teams, result->forecast);
@@ -241,7 +241,7 @@ refresh_result(void *context, LadderResult *result, Row *row)
 	}
 	if (any)
 	{
-		refresh->roster->serving->arrivals = read_arrivals(result, refresh->then);
+		refresh->roster->serving->entrances = read_arrivals(result, refresh->then);
 		serve(refresh->roster, result, services);
 	}
 	for (int i = 0; i < result->match.count; i++)

@@ -18,7 +18,7 @@ static const Setting candidate_settings[] = {
 	 .choices = architecture_names, .fallback = ARCHITECTURE_MMR_NET},
 	{0}};
 
-static const Setting training_settings[] = {
+const Setting training_settings[] = {
 	{"candidates", SETTING_LIST, AT(candidates), "The models to train and compare.",
 	 .members = candidate_settings, .item_size = sizeof(Candidate)},
 	{"activate", SETTING_BOOL, AT(activate), "Whether to activate a model that is better.",

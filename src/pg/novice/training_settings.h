@@ -40,4 +40,6 @@ typedef struct TrainingSettings
 extern TrainingSettings *training_settings_read(Jsonb *document);
 extern Jsonb *training_settings_write(const TrainingSettings *settings);
 
+extern const Setting training_settings[];
+
 #endif

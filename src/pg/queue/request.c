@@ -30,7 +30,7 @@ static const char *const field_names[FIELD_END] = {NULL,	  "players",	"region",
 												   "latency", "attributes", "player_attributes",
 												   "skill",	  "key",		"settings"};
 
-static const Setting ticket_settings[] = {
+const Setting ticket_settings[] = {
 	{"weights", SETTING_OBJECT, offsetof(TicketSettings, weights),
 	 "What each metric is worth to this ticket.", .members = weight_settings},
 	{"backend", SETTING_TEXT, offsetof(TicketSettings, backend),

@@ -49,4 +49,6 @@ extern void request_from_json(Request *request, const Queue *queue, const JsonbV
 /* A ticket's own settings, on top of its queue's. */
 extern TicketSettings read_ticket_settings(const QueueSettings *queue, Jsonb *document);
 
+extern const Setting ticket_settings[];
+
 #endif
