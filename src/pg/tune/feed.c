@@ -158,7 +158,6 @@ feed_policy(Feed *feed, const Pool *pool)
 		limit_patience(state, pool, unconstify(Policy *, plan.policy));
 
 	if (!unchanged || plan.policy == NULL || plan.solved || feed->adopted ||
-		pool->count > SURELY_SEARCHED ||
 		fabs(seconds_between(state->passes.searched_at, state->now)) >= SEARCH_SECONDS)
 	{
 		state->passes.searched_at = state->now;
@@ -168,16 +167,27 @@ feed_policy(Feed *feed, const Pool *pool)
 	return plan.policy;
 }
 
+/* After a large pool, one that fits no tickets, so that the next pass searches from all. */
+static uint64
+digest_left_over(const Feed *feed, const Pool *pool, const MatchList *found)
+{
+	uint64 digest = feed->digest;
+
+	if (pool->count > SURELY_SEARCHED)
+		return 0;
+	for (const Match *match = found->matches; match < found->matches + found->count; match++)
+		for (int i = 0; i < match->count; i++)
+			digest -= digest_of(&pool->tickets[match->placements[i].ticket]);
+	return digest;
+}
+
 void
 feed_finish(Feed *feed, const Pool *pool, const MatchList *found)
 {
 	QueueTuner *state = feed->state;
 
 	tuner_note_matches(state->tuner, pool, found);
-	for (const Match *match = found->matches; match < found->matches + found->count; match++)
-		for (int i = 0; i < match->count; i++)
-			feed->digest -= digest_of(&pool->tickets[match->placements[i].ticket]);
-	state->passes.left_over = feed->digest;
+	state->passes.left_over = digest_left_over(feed, pool, found);
 
 	/* Regions keep their numbers, so only a new tuner has room for more. */
 	if (interned_count(state->regions) > MAX_REGIONS && state->known_regions > 0)

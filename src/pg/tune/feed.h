@@ -20,7 +20,7 @@ extern Feed *feed_begin(const Queue *queue, TimestampTz now);
 extern PoolBuilder *feed_begin_pool(Feed *feed);
 
 /* A ticket that the pass itself has ended without a match. Call it in the pass's context. */
-extern void feed_abandoned(Feed *feed, const Row *ticket, double wait);
+extern void feed_abandoned(Feed *feed, const Row *row, double wait);
 
 /* The policy for find_matches(). It may mark the pool's tickets. */
 extern const Policy *feed_policy(Feed *feed, const Pool *pool);

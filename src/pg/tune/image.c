@@ -128,7 +128,7 @@ apply(Copy *copy, const Change *change)
 	int64 stamp = next_stamp(copy->stamp, change);
 
 	copy->stamp = 0;
-	if (change->words != copy->count)
+	if (copy->words == NULL || change->words != copy->count)
 		resize(copy, change->words);
 
 	const char *end = (const char *) change + VARSIZE(change);
