@@ -89,6 +89,7 @@ SELECT throws_ok('SELECT * FROM matchmake.' || call, state, NULL, call) FROM (VA
     ($$simulate('q', '{"party_sizes": [1, 1]}')$$, '22023'),
     ($$simulate('q', '{"origins": [{"name": "eu"}, {"name": "mars"}]}')$$, '22023'),
     ($$simulate('q', '{"rate": 50000}')$$, '54000'),
+    ($$simulate('q', '{"rate": 50000}', '{"timeout": 1}', tick_interval => 3600)$$, '54000'),
     ($$simulate('q', duration => 'NaN')$$, '22023'),
     ($$simulate('q', duration => 1e9, tick_interval => 0.01)$$, '54000'),
     ($$simulate('q', duration => 1e6, period => 1)$$, '54000'),

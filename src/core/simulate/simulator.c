@@ -297,7 +297,11 @@ take_step(Run *run)
 	Arrival *arrival;
 
 	while ((arrival = simulation->source->next(simulation->source, run->now)) != NULL)
+	{
 		admit(run, arrival);
+		if (run->last_id % 1024 == 0 && run->host->should_stop(run->host))
+			return CORE_STOPPED;
+	}
 	if (run->now >= run->next_departure)
 		see_off_departures(run);
 

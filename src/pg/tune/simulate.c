@@ -121,8 +121,10 @@ read_traffic(Jsonb *document, const Queue *queue, const Simulation *simulation)
 	if (fault != NULL)
 		ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 						errmsg("this traffic cannot be simulated"), errdetail("%s", fault)));
-	if (traffic_peak_rate(traffic) * simulation->settings.timeout > MAX_TICKETS_HELD)
-		past_limit("at most %d players may arrive within the queue's timeout", MAX_TICKETS_HELD);
+	if (traffic_peak_rate(traffic) * (simulation->settings.timeout + simulation->pass_seconds) >
+		MAX_TICKETS_HELD)
+		past_limit("at most %d players may arrive within timeout and tick_interval",
+				   MAX_TICKETS_HELD);
 	return traffic;
 }
 
