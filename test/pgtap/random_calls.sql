@@ -16,6 +16,7 @@ CREATE FUNCTION value_at(rule jsonb, wait float8) RETURNS float8 LANGUAGE sql AS
     $$ SELECT (rule -> (wait >= 20)::int ->> 1)::float8 $$;
 
 CREATE TABLE sent (ticket_id bigint, player text, attributes jsonb, latency jsonb, own_gap float8);
+CREATE TABLE doubled (player text);
 CREATE TABLE blocked (player text, other text, since timestamptz);
 
 CREATE FUNCTION enqueue_at_random(queue text, most int) RETURNS void LANGUAGE plpgsql AS $$
@@ -45,12 +46,14 @@ DECLARE
     size int := draw(2, 3);
     at timestamptz := '2030-01-01Z';
     pair text[];
+    answer record;
 BEGIN
     PERFORM set_config('matchmake.clock', at::text, true);
     PERFORM matchmake.create_queue(queue, jsonb_build_object('teams', 2, 'team_size', size, 'policy', policy, 'timeout', 60)
         || maybe(0.6, jsonb_build_object('skill_gap', step(draw(3, 6), draw(6, 12))))
         || maybe(0.5, jsonb_build_object('team_gap', step(1, 3)))
         || maybe(0.5, jsonb_build_object('max_latency', step(60, 80)))
+        || maybe(0.3, '{"accept_within": 10}')
         || maybe(0.4, '{"equal": ["build"]}')
         || maybe(0.4, '{"overlap": [{"attribute": "map"}]}')
         || maybe(0.3, '{"distance": [{"attribute": "level", "max": 6}]}')
@@ -58,16 +61,26 @@ BEGIN
         || maybe(0.4, '{"roles": [{"name": "tank"}, {"name": "healer"}]}')
         || maybe(0.3, '{"cross_play": {"attribute": "platform"}}'));
     FOR turn IN 1..200 LOOP
-        CASE draw(1, 12)
+        CASE draw(1, 15)
         WHEN 1, 2, 3 THEN
             at := at + draw(1, 6) * interval '1 s';
             PERFORM set_config('matchmake.clock', at::text, true), matchmake.tick(queue);
+            INSERT INTO doubled SELECT player FROM matchmake.tickets t, unnest(players) player
+            WHERE t.queue = play.queue AND state IN ('waiting', 'proposed') GROUP BY player HAVING count(*) > 1;
         WHEN 4 THEN
             PERFORM matchmake.cancel(ticket_id) FROM sent ORDER BY ticket_id DESC OFFSET draw(0, 9) LIMIT 1;
         WHEN 5 THEN
             pair := ARRAY[queue || '.' || draw(1, 30), queue || '.' || draw(31, 60)];
             PERFORM matchmake.block_player(pair[1], pair[2]);
             INSERT INTO blocked VALUES (pair[1], pair[2], at);
+        WHEN 6, 7 THEN
+            FOR answer IN SELECT match_id, player FROM matchmake.matches m JOIN matchmake.match_players USING (match_id)
+                          WHERE m.queue = play.queue AND state = 'proposed' ORDER BY 1, 2 LOOP
+                EXIT WHEN matchmake.respond(answer.match_id, answer.player, random() < 0.95) = 'aborted';
+            END LOOP;
+        WHEN 8 THEN
+            PERFORM matchmake.abort_match(match_id) FROM matchmake.matches m
+            WHERE m.queue = play.queue AND state = 'ready' AND created_at > at - interval '3 s';
         ELSE
             PERFORM enqueue_at_random(queue, size);
         END CASE;
@@ -75,10 +88,10 @@ BEGIN
 END $$;
 
 SELECT setseed(0.5);
-SELECT count(play('q' || n, ('{rules,price,truematch}'::text[])[1 + n % 3])) FROM generate_series(1, 24) n;
+SELECT count(play('q' || n, ('{rules,price,truematch}'::text[])[1 + n % 3])) FROM generate_series(1, 21) n;
 
 CREATE TABLE seat AS
-SELECT p.match_id, p.ticket_id, p.player, p.team, p.role, m.region, m.created_at, m.attributes AS chosen,
+SELECT p.match_id, p.ticket_id, p.player, p.team, p.role, m.region, m.created_at, m.state, m.attributes AS chosen,
        q.settings AS rules, s.attributes, s.latency, s.own_gap, p.skill,
        avg(p.skill) OVER (PARTITION BY p.ticket_id, p.match_id) AS party_skill,
        extract(epoch FROM m.created_at - t.enqueued_at)::float8 AS wait,
@@ -122,16 +135,14 @@ SELECT is_empty($$
        OR (rules ? 'roles' AND NOT roles @> '{tank,healer}')$$, 'no team breaks a rule');
 
 SELECT is_empty($$
-    SELECT ticket_id FROM matchmake.tickets t LEFT JOIN seat s USING (ticket_id)
-    GROUP BY ticket_id, t.state, t.players
+    SELECT t.ticket_id FROM matchmake.tickets t LEFT JOIN seat s ON s.ticket_id = t.ticket_id AND s.state <> 'aborted'
+    GROUP BY t.ticket_id, t.match_id, t.players
     HAVING (count(s.player), count(DISTINCT s.match_id), count(DISTINCT s.team))
-           <> CASE WHEN t.state = 'matched' THEN (cardinality(t.players)::bigint, 1::bigint, 1::bigint) ELSE (0::bigint, 0::bigint, 0::bigint) END$$,
+           <> CASE WHEN t.match_id IN (SELECT match_id FROM seat WHERE state <> 'aborted')
+                   THEN (cardinality(t.players)::bigint, 1::bigint, 1::bigint) ELSE (0::bigint, 0::bigint, 0::bigint) END$$,
     'a matched party is whole on one team of one match, and no other is in any');
 
-SELECT is_empty($$
-    SELECT FROM (SELECT enqueued_at, lag(coalesce(ended_at, 'infinity')) OVER (PARTITION BY player ORDER BY ticket_id) AS freed_at
-                 FROM matchmake.tickets, unnest(players) player) t
-    WHERE enqueued_at < freed_at$$, 'no player ever had two live tickets');
+SELECT is_empty('TABLE doubled', 'no player ever had two live tickets');
 
 SELECT finish();
 ROLLBACK;

@@ -2,15 +2,13 @@
 BEGIN;
 SELECT no_plan();
 
-CREATE FUNCTION at(seconds float8) RETURNS void LANGUAGE sql AS $$
-    SELECT set_config('matchmake.clock', ('2030-01-01Z'::timestamptz + seconds * interval '1 s')::text, true)
-$$;
+\i test/lib/playing.sql
 
 -- Starts the clock again, with a new queue named q.
 CREATE FUNCTION fresh(settings jsonb) RETURNS void LANGUAGE sql AS $$
     SELECT at(0);
     SELECT matchmake.drop_queue(queue) FROM matchmake.queues;
-    SELECT matchmake.create_queue('q', '{"policy": "rules"}' || settings);
+    SELECT new_queue('q', settings);
 $$;
 
 -- Each word is a ticket, and each letter a player. Returns the last ticket.
@@ -191,6 +189,16 @@ SELECT fresh('{"newcomers": {"games": 1, "max_skill": 40}}'), enter('Z', skill =
 SELECT is(teams(), 'none', 'a new player does not meet the very best');
 SELECT enter('m', skill => 5);
 SELECT is(players(), (SELECT string_agg(c, '' ORDER BY c) FROM unnest('{Z,m}'::text[]) c), 'but anyone else may');
+
+-- Backfill keeps to the map, the roles and the blocks of the running match.
+SELECT fresh('{"team_size": 2, "roles": [{"name": "tank"}, {"name": "healer"}], "overlap": [{"attribute": "map"}]}'),
+       enter('a b', '{"roles": "tank", "map": "x"}'), enter('c d', '{"roles": "healer", "map": ["x", "y"]}');
+SELECT teams();
+SELECT matchmake.leave_match(match_id, 'a'), matchmake.backfill_match(match_id), matchmake.block_player('c', 'g')
+FROM latest WHERE player = 'a';
+SELECT enter('e', '{"roles": "healer"}'), enter('f', '{"map": "y"}'), enter('g h'), matchmake.tick();
+SELECT results_eq($$SELECT player COLLATE "default", role FROM latest WHERE player > 'd'$$, $$VALUES ('h', 'tank')$$);
+SELECT matchmake.unblock_player('c', 'g');
 
 -- Rules that can never be met, and tickets that never could meet them.
 SELECT is(refusal(format('SELECT fresh(%L)', settings)), message) FROM (VALUES

@@ -20,7 +20,7 @@ extern void pool_ignore_avoidances(PoolBuilder *builder);
  * Takes the next ticket, oldest first, and keeps nothing that points into the row. The result lasts
  * until the next call, and has no latencies yet.
  */
-extern const Ticket *pool_add(PoolBuilder *builder, const Row *ticket, double wait);
+extern const Ticket *pool_add(PoolBuilder *builder, const Row *row, double wait);
 
 /*
  * After the waiting tickets: a running match with open places, oldest first, and then each player
@@ -29,8 +29,7 @@ extern const Ticket *pool_add(PoolBuilder *builder, const Row *ticket, double wa
  */
 extern void pool_add_opening(PoolBuilder *builder, double open_for, text *region, Jsonb *attributes,
 							 int teams, const int *places);
-extern void pool_add_seat(PoolBuilder *builder, const Row *ticket, int member, int team,
-						  text *role);
+extern void pool_add_seat(PoolBuilder *builder, const Row *row, int member, int team, text *role);
 
 /* Keeps a player out of the newest opening. */
 extern void pool_bar_player(PoolBuilder *builder, const text *player);
