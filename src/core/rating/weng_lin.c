@@ -25,29 +25,28 @@ bradley_terry_evidence(double lead, double c, double score)
 	return (Evidence){(score - p) / c, p * (1 - p) / (c * c)};
 }
 
-static Evidence
-pairwise_evidence(const Lineup *lineup, const Team *teams, int t, WengLinVariant variant,
-				  double beta, double epsilon)
+static void
+pairwise_evidence(const Lineup *lineup, const Team *teams, WengLinVariant variant, double beta,
+				  double epsilon, double weight, Evidence *evidence)
 {
-	Evidence total = {0};
-
-	for (int q = 0; q < lineup->teams; q++)
+	for (int t = 0; t < lineup->teams; t++)
 	{
-		double lead = teams[t].mean - teams[q].mean;
-		double variance = teams[t].variance + teams[q].variance + 2 * beta * beta;
-		double score = score_against(lineup->ranks[t], lineup->ranks[q]);
+		evidence[t] = (Evidence){0};
+		for (int q = 0; q < t; q++)
+		{
+			double lead = teams[t].mean - teams[q].mean;
+			double variance = teams[t].variance + teams[q].variance + 2 * beta * beta;
+			double score = score_against(lineup->ranks[t], lineup->ranks[q]);
+			Evidence pair = variant == BRADLEY_TERRY
+								? bradley_terry_evidence(lead, sqrt(variance), score)
+								: duel_evidence(lead, variance, epsilon, score);
 
-		if (q == t)
-			continue;
-
-		Evidence pair = variant == BRADLEY_TERRY
-							? bradley_terry_evidence(lead, sqrt(variance), score)
-							: duel_evidence(lead, variance, epsilon, score);
-
-		total.slope += pair.slope;
-		total.curvature += sqrt(teams[t].variance / variance) * pair.curvature;
+			evidence[t].slope += weight * pair.slope;
+			evidence[q].slope -= weight * pair.slope;
+			evidence[t].curvature += weight * sqrt(teams[t].variance / variance) * pair.curvature;
+			evidence[q].curvature += weight * sqrt(teams[q].variance / variance) * pair.curvature;
+		}
 	}
-	return total;
 }
 
 /* The log of the sum of exp(mean / c) over each team of the order and all after it. */
@@ -142,12 +141,7 @@ weng_lin_update(Lineup *lineup, WengLinVariant variant, double beta, double epsi
 	if (variant == PLACKETT_LUCE)
 		plackett_luce_evidence(lineup, teams, beta, evidence);
 	else
-		for (int t = 0; t < lineup->teams; t++)
-		{
-			Evidence pairs = pairwise_evidence(lineup, teams, t, variant, beta, epsilon);
-
-			evidence[t] = (Evidence){weight * pairs.slope, weight * pairs.curvature};
-		}
+		pairwise_evidence(lineup, teams, variant, beta, epsilon, weight, evidence);
 	share_evidence(lineup, evidence, KAPPA);
 }
 
