@@ -49,10 +49,8 @@ should_stop(Host *host)
 Host *const backend_host = &(Host){allocate, release, should_stop};
 
 void
-check_core(CoreStatus status)
+raise_interrupt(void)
 {
-	if (status == CORE_OK)
-		return;
 	CHECK_FOR_INTERRUPTS();
 	ereport(ERROR, (errcode(ERRCODE_QUERY_CANCELED), errmsg("canceling statement")));
 }

@@ -26,7 +26,14 @@
 extern Host *const backend_host;
 
 /* Raises the interrupt behind CORE_STOPPED. */
-extern void check_core(CoreStatus status);
+extern void raise_interrupt(void) __attribute__((noreturn));
+
+static inline void
+check_core(CoreStatus status)
+{
+	if (status != CORE_OK)
+		raise_interrupt();
+}
 
 /* The setting matchmake.clock, or else the time at this instant. */
 extern TimestampTz clock_now(void);

@@ -49,7 +49,7 @@ set_part(Tuner *tuner, TunerPart part, const char *bytes, int rows)
 
 	if (bytes != NULL)
 		memcpy(block, bytes, pairs_offset(part, rows, 0));
-	for (int row = 0; row < rows; row++)
+	for (int row = 0; bytes != NULL && row < rows; row++)
 		memcpy(block + pairs_offset(part, tuner->rows, row), bytes + pairs_offset(part, rows, row),
 			   rows * layouts[part].pair);
 	tuner->parts[part] = (PartHeader *) block;

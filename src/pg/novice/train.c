@@ -220,7 +220,8 @@ matchmake_train_novice_model(PG_FUNCTION_ARGS)
 	foreach (cell, models)
 	{
 		store_novice_model(ladder, lfirst(cell));
-		return_model((ReturnSetInfo *) fcinfo->resultinfo, lfirst(cell), lfirst(cell) == best);
+		return_model((ReturnSetInfo *) fcinfo->resultinfo, lfirst(cell),
+					 best != NULL && lfirst(cell) == best);
 	}
 	if (best != NULL)
 		activate_novice_model(ladder, best->version);

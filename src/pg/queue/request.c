@@ -30,12 +30,12 @@ static const char *const field_names[FIELD_END] = {NULL,	  "players",	"region",
 												   "latency", "attributes", "player_attributes",
 												   "skill",	  "key",		"settings"};
 
-const Setting ticket_settings[] = {
-	{"weights", SETTING_OBJECT, offsetof(TicketSettings, weights),
-	 "What each metric is worth to this ticket.", .members = weight_settings},
-	{"backend", SETTING_TEXT, offsetof(TicketSettings, backend),
-	 "The ticket expires when the heartbeat of this name stops."},
-	{NULL}};
+const Setting ticket_settings[] = {{"weights", SETTING_OBJECT, offsetof(TicketSettings, weights),
+									"What each metric is worth to this ticket.",
+									.members = weight_settings},
+								   {"backend", SETTING_TEXT, offsetof(TicketSettings, backend),
+									"The ticket expires when the heartbeat of this name stops."},
+								   {NULL}};
 
 TicketSettings
 read_ticket_settings(const QueueSettings *queue, Jsonb *document)
