@@ -253,14 +253,14 @@ SELECT fresh('{"skill_gap": [[0, 1], [100, 11]], "equal": ["build"]}'), enter('a
        enter('c', skill => -8), enter('d', '{"build": 2}'), at(20);
 SELECT results_eq($$SELECT * FROM why('a')$$, $$VALUES
     ('equal', 1, NULL::float8, 'Rule equal excludes 1 of 3 other tickets: an attribute that must be the same differs.'),
-    ('skill_gap', 2, 30, 'Rule skill_gap excludes 2 of 3 other tickets: the gap in skill is too wide. It lets the first of them in after 30 more seconds.'),
+    ('skill_gap', 2, 30, 'Rule skill_gap excludes 2 of 3 other tickets: the gap in skill is too wide. The first of them is let in 30 s from now.'),
     ('players', NULL, NULL, 'It lacks 1 more player: a match needs 2, and 1 could play with it now, its own included.'),
-    ('outlook', NULL, 30, 'If those waiting now stay, the rules allow a match after 30 more seconds.')$$);
+    ('outlook', NULL, 30, 'If those waiting now stay, the rules allow a match in 30 s.')$$);
 SELECT at(50);
 SELECT is(explanation, 'A match is possible now, and the next pass should make it.') FROM why('a') WHERE rule = 'outlook';
 SELECT teams();
 SELECT is(explanation, 'The ticket is not waiting: it is matched.') FROM why('a');
-SELECT is(explanation, 'No match is possible until other players come. It expires after 1750 more seconds.')
+SELECT is(explanation, 'No match is possible until other players come. It expires in 1750 s.')
 FROM why('d') WHERE rule = 'outlook';
 SELECT fresh('{"team_size": 2, "roles": [{"name": "tank"}, {"name": "healer"}]}'), enter('a b c d', '{"roles": "healer"}');
 SELECT is(max(explanation), 'Under rule roles it lacks players to fill the roles: 2 "tank".') FROM why('a') WHERE rule = 'roles';

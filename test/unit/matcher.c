@@ -262,6 +262,20 @@ a_match_forms_at_its_price_or_when_patience_ends(void **state)
 }
 
 static void
+under_prices_two_newcomers_do_not_pass_an_old_ticket(void **state)
+{
+	Policy policy = {.price = ten_seconds, .team_balance_limit = INFINITY, .patience = INFINITY};
+
+	start(2, 1);
+	add(0)->searched = true;
+	add(0.5);
+	add(0.6);
+	assert_true(team_of(run(&policy), 0) >= 0);
+	skills[0][0] = -9;
+	assert_true(team_of(run(&policy), 2) >= 0);
+}
+
+static void
 open_places_are_filled_first_and_evenly(void **state)
 {
 	HeldSeat seats[] = {{0, NO_ROLE, 1}, {0, NO_ROLE, 1}, {1, NO_ROLE, 1}};
@@ -318,6 +332,7 @@ main(void)
 		cmocka_unit_test(many_teams_meet_rules_on_each_team),
 		cmocka_unit_test(marks_keep_old_tickets_first),
 		cmocka_unit_test(a_match_forms_at_its_price_or_when_patience_ends),
+		cmocka_unit_test(under_prices_two_newcomers_do_not_pass_an_old_ticket),
 		cmocka_unit_test(open_places_are_filled_first_and_evenly),
 		cmocka_unit_test(a_long_search_can_be_stopped),
 	};

@@ -164,7 +164,7 @@ explain_exclusion(Inquiry *inquiry, int rule)
 	add_to_reason(&finding.reason, " excludes %d of %d other ticket%s: %s.", finding.excluded,
 				  others, plural(others), check.rule->objection);
 	if (isfinite(finding.changes_in))
-		add_to_reason(&finding.reason, " It lets the first of them in after %.0f more seconds.",
+		add_to_reason(&finding.reason, " The first of them is let in %.0f s from now.",
 					  whole_seconds(finding.changes_in));
 	answer(inquiry, &finding);
 }
@@ -370,19 +370,18 @@ explain_outlook(Inquiry *inquiry, bool legal)
 		finding.changes_in = fmax(policy->patience - inquiry->ticket->wait, 0);
 		give_reason(&finding.reason,
 					"The rules allow a match now, but the policy expects a better one to come. It "
-					"settles for any after %.0f more seconds.",
+					"settles for any in %.0f s.",
 					whole_seconds(finding.changes_in));
 	}
 	else if (legal)
 		give_reason(&finding.reason, "A match is possible now, and the next pass should make it.");
 	else if (isfinite(finding.changes_in))
 		give_reason(&finding.reason,
-					"If those waiting now stay, the rules allow a match after %.0f more seconds.",
+					"If those waiting now stay, the rules allow a match in %.0f s.",
 					whole_seconds(finding.changes_in));
 	else
 		give_reason(&finding.reason,
-					"No match is possible until other players come. It expires after %.0f more "
-					"seconds.",
+					"No match is possible until other players come. It expires in %.0f s.",
 					inquiry->horizon);
 	answer(inquiry, &finding);
 }

@@ -156,7 +156,7 @@ set_anchor(Pass *pass, const Entry *anchor)
 static int *
 list_new_entries(Pass *pass, int *count)
 {
-	if (pass->timed || pass->pool->count > BACKLOG)
+	if (pass->timed || pass->ignores_marks || pass->pool->count > BACKLOG)
 		return NULL;
 
 	int *entries = pass_array(pass, int, NEWEST_TICKETS);
@@ -205,12 +205,27 @@ is_hopeless(const Pass *pass, bool is_oldest)
 	return pass->binding == NULL && !pass->cut_short && (is_oldest || !pass->timed);
 }
 
+/* New tickets must not make a match among themselves before the older ones have had their turn. */
+static bool
+jumps_the_queue(const Pass *pass)
+{
+	for (int i = 0; pass->passed_over && i < pass->best.group.count; i++)
+		if (pass->best.group.members[i]->ticket->searched)
+			return false;
+	return pass->passed_over;
+}
+
 static void
 match_anchor(Pass *pass, Credit *credit, bool is_oldest)
 {
 	int64 before = pass->work;
 
 	search_anchor(pass, credit->to_better > 0 || pass->index.waiting <= CROWDED_POOL);
+	if (pass->found && jumps_the_queue(pass))
+	{
+		pass->ignores_marks = true;
+		return;
+	}
 	if (pass->found)
 	{
 		credit->to_better += credit->per_visit * pass->best.group.count - (pass->work - before);
@@ -234,6 +249,8 @@ match_anchors(Pass *pass)
 	Credit credit = starting_credit(pool);
 	bool is_oldest = true;
 
+	pass->passed_over = false;
+
 	for (int i = 0; i < pool->count && index->players >= pass->fewest_seats; i++)
 	{
 		const Ticket *ticket = &pool->tickets[i];
@@ -255,9 +272,10 @@ match_anchors(Pass *pass)
 			set_anchor(pass, &index->entries[position]);
 			if (!stale || has_new_neighbour(pass, new_entries, new_count))
 				match_anchor(pass, &credit, is_oldest);
-			if (must_stop(pass))
+			if (must_stop(pass) || (pass->ignores_marks && new_entries != NULL))
 				return;
 		}
+		pass->passed_over |= stale && has_prices;
 		is_oldest &= !is_waiting(index, position);
 	}
 }
@@ -271,6 +289,8 @@ run_pass(Pass *pass)
 	build_index(pass);
 	fill_openings(pass);
 	if (!pass->stopped)
+		match_anchors(pass);
+	if (!pass->stopped && pass->ignores_marks)
 		match_anchors(pass);
 	pass->result->timed = pass->timed;
 	pass_end(pass);

@@ -154,6 +154,9 @@ typedef struct Pass
 	uint32 *traits;	 /* for each ticket, from the rules; or NULL */
 	int trait_count; /* handed out, beyond the sizes */
 
+	bool passed_over;	/* a ticket was not searched from, because of its mark */
+	bool ignores_marks; /* the anchors are to be taken again, all of them */
+
 	/* The search from one anchor. */
 	const Entry *anchor;
 	const Policy *binding; /* the policy, unless the anchor has run out of patience */
