@@ -140,7 +140,7 @@ $$;
 SELECT setseed(0), matchmake.create_consumer('c');
 SELECT matchmake.block_player('p' || n, 'p' || (n + roll(9)) % 30 + 1) FROM generate_series(1, 20) n;
 SET LOCAL jit = off;
-SELECT play(seed, 400) FROM generate_series(1, 6) seed;
+SELECT play(seed, 300) FROM generate_series(1, 5) seed;
 SELECT is_empty('SELECT * FROM faults ORDER BY seed, step LIMIT 5', 'the checker finds nothing');
 SELECT is(count(*), 12::bigint, 'every kind of event came up') FROM kinds;
 

@@ -4,7 +4,8 @@
  *
  * A deadline that a queue has set is in an index. The default one needs none, since it falls due
  * in the order of the matches' ids. Either index begins with the dead entries of ended matches,
- * which an old snapshot lets pile up, so a backend walks them from the start only once a minute.
+ * which an old snapshot lets pile up, so after a walk over them that finds nothing, a backend
+ *rests.
  */
 #include "pg/queue/deadline.h"
 
@@ -16,10 +17,15 @@
 #include "pg/queue/ready_check.h"
 #include "pg/queue/tables.h"
 
-#define FULL_WALK_EVERY 60 /* seconds */
+/* The longest rests, in seconds. A transaction may commit a match that is long overdue. */
+#define SET_DEADLINE_REST 60
+#define DEFAULT_DEADLINE_REST 3600
 
-/* When a full walk last found nothing. */
-static TimestampTz all_clear_at = DT_NOBEGIN;
+typedef struct Rest
+{
+	TimestampTz from;
+	TimestampTz until;
+} Rest;
 
 typedef struct Overdue
 {
@@ -27,22 +33,68 @@ typedef struct Overdue
 	ItemPointerData row_id;
 } Overdue;
 
-/* Adds the matches at the head of an index, for as long as its time is no later than the limit. */
-static List *
-add_overdue(List *found, Store *matches, StoreKey from, int column, TimestampTz limit)
+static bool
+is_resting(const Rest *rest, TimestampTz now)
 {
-	StoreScan *scan = store_scan_from(matches, from);
+	return rest->from <= now && now < rest->until;
+}
+
+static List *
+add_overdue(List *found, const Row *match)
+{
+	Overdue *overdue = palloc(sizeof(Overdue));
+
+	*overdue = (Overdue){DatumGetInt32(row_get(match, MATCH_QUEUE_ID)), match->tts_tid};
+	return lappend(found, overdue);
+}
+
+/* While it rests, it looks only at recent deadlines. */
+static List *
+past_set_deadline(Store *matches, TimestampTz now)
+{
+	static Rest rest;
+	bool resting = is_resting(&rest, now);
+	TimestampTz from = resting ? seconds_after(rest.from, -SET_DEADLINE_REST) : DT_NOBEGIN;
+	StoreScan *scan =
+		store_scan_from(matches, STORE_KEY("live_match_by_deadline", TimestampTzGetDatum(from)));
+	List *found = NIL;
 
 	for (Row *match; (match = store_next(scan)) != NULL &&
-					 DatumGetTimestampTz(row_get(match, column)) <= limit;)
-		if (column == MATCH_DUE_AT || row_is_null(match, MATCH_DUE_AT))
-		{
-			Overdue *overdue = palloc(sizeof(Overdue));
-
-			*overdue = (Overdue){DatumGetInt32(row_get(match, MATCH_QUEUE_ID)), match->tts_tid};
-			found = lappend(found, overdue);
-		}
+					 DatumGetTimestampTz(row_get(match, MATCH_DUE_AT)) <= now;)
+		found = add_overdue(found, match);
 	store_end_scan(scan);
+	if (!resting)
+		rest = (Rest){now, found == NIL ? seconds_after(now, SET_DEADLINE_REST) : now};
+	return found;
+}
+
+static List *
+past_default_deadline(Store *matches, TimestampTz now)
+{
+	static Rest rest;
+
+	if (is_resting(&rest, now))
+		return NIL;
+
+	StoreScan *scan = store_scan(matches, STORE_ALL("live_match_pkey"));
+	TimestampTz until = seconds_after(now, DEFAULT_DEADLINE_REST);
+	List *found = NIL;
+
+	for (Row *match; (match = store_next(scan)) != NULL;)
+	{
+		TimestampTz due = seconds_after(DatumGetTimestampTz(row_get(match, MATCH_CREATED_AT)),
+										DEFAULT_RESULT_WITHIN);
+
+		if (due > now)
+		{
+			until = Min(until, due);
+			break;
+		}
+		if (row_is_null(match, MATCH_DUE_AT))
+			found = add_overdue(found, match);
+	}
+	store_end_scan(scan);
+	rest = (Rest){now, found == NIL ? until : now};
 	return found;
 }
 
@@ -50,18 +102,8 @@ static List *
 find_overdue(Store *matches)
 {
 	TimestampTz now = clock_now();
-	bool full = now < all_clear_at || seconds_between(all_clear_at, now) > FULL_WALK_EVERY;
-	TimestampTz from = full ? DT_NOBEGIN : seconds_after(all_clear_at, -FULL_WALK_EVERY);
-	List *found =
-		add_overdue(NIL, matches, STORE_KEY("live_match_by_deadline", TimestampTzGetDatum(from)),
-					MATCH_DUE_AT, now);
 
-	if (!full)
-		return found;
-	found = add_overdue(found, matches, live_match_key(0), MATCH_CREATED_AT,
-						seconds_after(now, -DEFAULT_RESULT_WITHIN));
-	all_clear_at = found == NIL ? now : DT_NOBEGIN;
-	return found;
+	return list_concat(past_set_deadline(matches, now), past_default_deadline(matches, now));
 }
 
 List *
