@@ -180,7 +180,15 @@ FROM unnest('{elo,glicko2,weng_lin,trueskill2}'::text[]) model,
      LATERAL (SELECT model FROM matchmake.create_ladder(model, jsonb_build_object('model', model))) made (name),
      LATERAL (SELECT name FROM matchmake.import_history(name, :'earlier')) filled (ladder),
      matchmake.train_novice_model(ladder, only_one('linear'));
-SELECT cmp_ok(mse, '<', (SELECT var_pop(mu) FROM matchmake.ratings WHERE ladder = 'plain' AND games >= 18), 'the published ' || a || ' learns the label')
+CREATE VIEW in_modes AS SELECT *, 'mode ' || match_id % 3 AS mode FROM :later;
+SELECT matchmake.create_ladder('unaided', '{"model": "trueskill2"}'), matchmake.import_history('unaided', :'earlier'),
+       matchmake.import_history('unaided', 'in_modes'), matchmake.import_history('trueskill2', 'in_modes') \g /dev/null
+SELECT set_eq($$SELECT player, mu, sigma FROM matchmake.ratings WHERE ladder = 'trueskill2'$$,
+              $$SELECT player, mu, sigma FROM matchmake.ratings WHERE ladder = 'unaided'$$,
+              'and leaves skills in modes alone');
+
+SELECT cmp_ok(mse, '<', 0.8 * (SELECT var_pop(label) FROM matchmake.novice_predictions('plain', 1, label_game => 12)),
+    'the published ' || a || ' explains some of the label')
 FROM unnest('{linear,mlp,gru,transformer,mmr_net_end}'::text[]) a,
      matchmake.train_novice_model('plain', only_one(a, 'published') || '{"activate": false, "label_game": 12}');
 

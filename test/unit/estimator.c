@@ -46,15 +46,15 @@ describe_example(int seat)
 								.statistic_count = 2,
 								.statistic_names = (const char *[]){"unseen", "kills"},
 								.statistics = (float[]){7, 10, NAN, NAN, 7, 2, 7, 4}};
-	const Arrival arrivals[] = {{25, 8, 0, NEVER, "tank"},
-								{25, 8, 0, NEVER, "unseen"},
-								{25, 8, 0, NEVER, "mage"},
-								{25, 8, 0, NEVER, "tank"}};
+	const Entrance entrances[] = {{25, 8, 0, NEVER, "tank"},
+								  {25, 8, 0, NEVER, "unseen"},
+								  {25, 8, 0, NEVER, "mage"},
+								  {25, 8, 0, NEVER, "tank"}};
 	float *games[4] = {0};
 
 	games[seat] = host_array(test_host, float, game_size(&layout));
 	describe_games(&layout,
-				   &(PlayedMatch){&model, &result, arrivals,
+				   &(PlayedMatch){&model, &result, entrances,
 								  (Snapshots){1, (int32[]){1}, (float[]){60}, (float[]){7, 5}}},
 				   games);
 	return games[seat];
@@ -115,7 +115,7 @@ made_up_cohort(bool flip)
 	for (int m = 0; m < MATCHES; m++)
 	{
 		Seat seats[2];
-		Arrival arrivals[2];
+		Entrance entrances[2];
 		float forms[2];
 
 		for (int i = 0; i < 2; i++)
@@ -123,8 +123,8 @@ made_up_cohort(bool flip)
 			int player = m / 10 * 2 + 2 * (int) (pg_prng_uint32(&random_state) % 8) + i;
 
 			seats[i] = (Seat){1, player, (int16) (i + 1)};
-			arrivals[i] = (Arrival){ratings[player].mu, ratings[player].sigma,
-									ratings[player].games, NEVER, character_names[i]};
+			entrances[i] = (Entrance){ratings[player].mu, ratings[player].sigma,
+									  ratings[player].games, NEVER, character_names[i]};
 			forms[i] = (float) (player * 37 % 23 + 8 * pg_prng_double(&random_state));
 			forms[i] *= flip && m >= CUT ? -1 : 1;
 			if (ratings[player].games == 0)
@@ -141,7 +141,7 @@ made_up_cohort(bool flip)
 							  .statistic_names = &statistic_names[1],
 							  .statistics = forms};
 
-		cohort_add_match(cohort, &(PlayedMatch){&model, &result, arrivals}, m, ratings);
+		cohort_add_match(cohort, &(PlayedMatch){&model, &result, entrances}, m, ratings);
 	}
 	return cohort;
 }

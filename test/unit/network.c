@@ -66,7 +66,7 @@ loss_with(Network *network, Pass *pass, const NetworkInput *inputs, size_t weigh
 	return loss;
 }
 
-/* A step that crosses a rectifier's corner is wrong by itself, so smaller ones get a turn. */
+/* A step that crosses a rectifier's corner is wrong, so smaller and one-sided ones get a turn. */
 static void
 check_gradient(NetworkShape shape)
 {
@@ -76,8 +76,8 @@ check_gradient(NetworkShape shape)
 	size_t count = network_parameters(network);
 	float *gradient = host_array(test_host, float, count);
 	size_t telling = 0;
+	double loss = loss_with(network, pass, inputs, 0, 0);
 
-	loss_with(network, pass, inputs, 0, 0);
 	network_backward(pass, loss_slopes, gradient);
 	for (size_t i = 0; i < count; i++)
 	{
@@ -85,9 +85,13 @@ check_gradient(NetworkShape shape)
 		double tolerance = 1e-4 + 2e-3 * fabsf(gradient[i]);
 
 		for (float step = 1e-2F; step > 1e-4 && error > tolerance; step /= 2)
-			error = fabs(gradient[i] - (loss_with(network, pass, inputs, i, step) -
-										loss_with(network, pass, inputs, i, -step)) /
-										   (2 * step));
+		{
+			double above = (loss_with(network, pass, inputs, i, step) - loss) / step;
+			double below = (loss - loss_with(network, pass, inputs, i, -step)) / step;
+
+			error = fmin(fabs(gradient[i] - (above + below) / 2),
+						 fmin(fabs(gradient[i] - above), fabs(gradient[i] - below)));
+		}
 		if (!(error <= tolerance))
 			fail_msg("architecture %d: the slope in weight %zu, %g, is off by %g",
 					 shape.architecture, i, gradient[i], error);

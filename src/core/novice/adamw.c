@@ -10,6 +10,9 @@
 #define BETA2 0.999F
 #define EPSILON 1e-8F
 
+/* The rate rises over so many steps: a full first step can switch a rectifier off for good. */
+#define WARM_UP_STEPS 50.0
+
 /* Added to each gradient, so that the moments of an unused weight never become denormal. */
 #define TRICKLE 1e-16F
 
@@ -32,8 +35,9 @@ adamw_step(AdamW *optimizer)
 	float *gradient = optimizer->gradient;
 	float *momentum = optimizer->momentum;
 	float *variance = optimizer->variance;
-	float kept = (float) (1 - optimizer->learning_rate * optimizer->weight_decay);
-	float rate = (float) (optimizer->learning_rate / (1 - pow(BETA1, steps)));
+	double learning_rate = optimizer->learning_rate * Min(1, steps / WARM_UP_STEPS);
+	float kept = (float) (1 - learning_rate * optimizer->weight_decay);
+	float rate = (float) (learning_rate / (1 - pow(BETA1, steps)));
 	float unbias = (float) (1 / (1 - pow(BETA2, steps)));
 
 #pragma omp simd

@@ -23,12 +23,13 @@ after(Matrix m)
 	return m.at + matrix_size(m);
 }
 
+/* A rectifier halves the variance, so its layer starts wider (He et al., 2015). */
 static void
 linear_randomize(const Layer *layer, Network *network, pg_prng_state *random)
 {
 	Matrix map = linear_map(layer, network->weights);
 
-	fill_uniform(map.at, matrix_size(map), 1 / sqrt(map.rows), random);
+	fill_uniform(map.at, matrix_size(map), sqrt((layer->rectified ? 6.0 : 1.0) / map.rows), random);
 }
 
 VECTORIZED static void

@@ -102,9 +102,9 @@ embedding_randomize(const Layer *layer, Network *network, pg_prng_state *random)
 {
 	const NetworkShape *shape = &network->shape;
 
-	fill_uniform(network->weights, table_size(shape), 0.5, random);
+	fill_uniform(network->weights, table_size(shape), 1, random);
 	fill_uniform(network->weights + table_size(shape), bias_offset(shape) - table_size(shape),
-				 1 / sqrt(slot_count(shape) * shape->embedding), random);
+				 sqrt(3.0 / (slot_count(shape) * shape->embedding)), random);
 }
 
 VECTORIZED static void

@@ -224,7 +224,7 @@ typedef struct Gatherer
 } Gatherer;
 
 Entrance *
-read_arrivals(const LadderResult *result, const Rating *ratings)
+read_entrances(const LadderResult *result, const Rating *ratings)
 {
 	Entrance *entrances = palloc(result->match.count * sizeof(Entrance));
 
@@ -249,7 +249,7 @@ gather_result(void *context, LadderResult *result, Row *row)
 	if (result->match.played_at >= gatherer->census->before)
 		return;
 
-	PlayedMatch played = {cohort->model, &result->match, read_arrivals(result, roster->ratings),
+	PlayedMatch played = {cohort->model, &result->match, read_entrances(result, roster->ratings),
 						  result->snapshots};
 	MemoryContext caller = MemoryContextSwitchTo(gatherer->context);
 

@@ -163,7 +163,7 @@ novices_before(Roster *roster, LadderResult *result)
 
 	MemoryContext caller = MemoryContextSwitchTo(serving->scratch);
 
-	serving->entrances = read_arrivals(result, roster->ratings);
+	serving->entrances = read_entrances(result, roster->ratings);
 	MemoryContextSwitchTo(roster->context);
 	shifted_strengths(backend_host, model, &result->match, roster->ratings, shifts, strengths);
 	model_type(model)->chances(model, strengths, result->match.teams, result->forecast);
@@ -241,7 +241,7 @@ refresh_result(void *context, LadderResult *result, Row *row)
 	}
 	if (any)
 	{
-		refresh->roster->serving->entrances = read_arrivals(result, refresh->then);
+		refresh->roster->serving->entrances = read_entrances(result, refresh->then);
 		serve(refresh->roster, result, services);
 	}
 	for (int i = 0; i < result->match.count; i++)

@@ -36,7 +36,7 @@ training_begin(const Ladder *ladder, TrainingSettings *settings)
 {
 	Training *training = palloc0(sizeof(Training));
 	EstimatorDesign *design = palloc(sizeof(EstimatorDesign));
-	Census *census = take_census(ladder, settings->before);
+	Census *census = take_census(ladder, training_cutoff(settings));
 
 	*design = settings->design;
 	design->rating_model = model_name(&ladder->model);

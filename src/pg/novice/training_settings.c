@@ -4,6 +4,8 @@
  */
 #include "pg/novice/training_settings.h"
 
+#include <math.h>
+
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
@@ -26,7 +28,7 @@ const Setting training_settings[] = {
 	{"seed", SETTING_INT, AT(plan.seed), "The same seed and history give the same models.", 0,
 	 PG_INT32_MAX, 0},
 
-	{"before", SETTING_TEXT, AT(before_text), "Only matches played before this time are read."},
+	{"before", SETTING_TEXT, AT(before), "Only matches played before this time are read."},
 	{"burn_in", SETTING_REAL, AT(burn_in),
 	 "The share of the history in which a first appearance may be a veteran's.", 0, 0.9, 0.1},
 	{"holdout", SETTING_REAL, AT(holdout),
@@ -63,7 +65,9 @@ const Setting training_settings[] = {
 	{"max_steps", SETTING_INT, AT(plan.max_steps), "The most batches for one candidate.", 1, 1e9,
 	 4000},
 	{"batch_size", SETTING_INT, AT(plan.batch_size), "Novices in a batch.", 1, 4096, 64},
-	{"learning_rate", SETTING_REAL, AT(plan.learning_rate), "AdamW's step size.", 1e-7, 0.1, 0.002},
+	{"learning_rate", SETTING_REAL, AT(plan.learning_rate),
+	 "AdamW's step size; by default 0.002, and less in proportion for a width over 32.", 1e-7, 0.1,
+	 NAN},
 	{"weight_decay", SETTING_REAL, AT(plan.weight_decay), "AdamW's weight decay.", 0, 10, 0.1},
 	{0}};
 
@@ -91,12 +95,20 @@ training_settings_read(Jsonb *document)
 	if (shape->width % shape->heads != 0)
 		invalid_input("width (%d) must be a multiple of heads (%d)", shape->width, shape->heads);
 
-	settings->before = DT_NOEND;
-	if (settings->before_text != NULL)
-		settings->before = DatumGetTimestampTz(
-			DirectFunctionCall3(timestamptz_in, CStringGetDatum(settings->before_text),
-								ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+	if (isnan(settings->plan.learning_rate))
+		settings->plan.learning_rate = 0.002 * Min(1, 32.0 / shape->width);
 	return settings;
+}
+
+/* Not part of reading: a ladder's stored settings must parse under any connection's DateStyle. */
+TimestampTz
+training_cutoff(const TrainingSettings *settings)
+{
+	if (settings->before == NULL)
+		return DT_NOEND;
+	return DatumGetTimestampTz(
+		DirectFunctionCall3(timestamptz_in, CStringGetDatum(settings->before),
+							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
 }
 
 Jsonb *

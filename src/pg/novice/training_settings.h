@@ -25,8 +25,7 @@ typedef struct TrainingSettings
 	SettingList candidates; /* of Candidate */
 	bool activate;
 
-	const char *before_text;
-	TimestampTz before;
+	const char *before; /* a timestamp; may be NULL */
 	double burn_in;
 	double holdout;
 	int memory;
@@ -38,6 +37,7 @@ typedef struct TrainingSettings
 
 /* A NULL document gives the defaults. */
 extern TrainingSettings *training_settings_read(Jsonb *document);
+extern TimestampTz training_cutoff(const TrainingSettings *settings);
 extern Jsonb *training_settings_write(const TrainingSettings *settings);
 
 extern const Setting training_settings[];
