@@ -55,10 +55,16 @@ raise_interrupt(void)
 	ereport(ERROR, (errcode(ERRCODE_QUERY_CANCELED), errmsg("canceling statement")));
 }
 
+bool
+clock_is_set(void)
+{
+	return !TIMESTAMP_IS_NOBEGIN(clock_value);
+}
+
 TimestampTz
 clock_now(void)
 {
-	return TIMESTAMP_IS_NOBEGIN(clock_value) ? GetCurrentTimestamp() : clock_value;
+	return clock_is_set() ? clock_value : GetCurrentTimestamp();
 }
 
 PG_FUNCTION_INFO_V1(matchmake_now);

@@ -37,6 +37,7 @@ check_core(CoreStatus status)
 
 /* The setting matchmake.clock, or else the time at this instant. */
 extern TimestampTz clock_now(void);
+extern bool clock_is_set(void);
 
 static inline double
 seconds_between(TimestampTz from, TimestampTz to)

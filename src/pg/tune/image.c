@@ -17,6 +17,7 @@
 #include "lib/stringinfo.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"
+#include "utils/timestamp.h"
 
 #include "pg/store.h"
 #include "pg/tune/tables.h"
@@ -30,6 +31,8 @@
 
 /* A backend is not told when a queue is dropped, so past this many copies it lets all go. */
 #define MAX_COPIES 2048
+
+#define RECENT_USECS 100000
 
 /* The column "change": this header, then runs. */
 typedef struct Change
@@ -51,7 +54,8 @@ typedef struct Copy
 	int32 queue_id;
 	int64 stamp; /* of the last row applied; 0 if the words are not to be trusted */
 	int64 serial;
-	int changes; /* since the checkpoint */
+	TimestampTz read_at; /* by the system's clock */
+	int changes;		 /* since the checkpoint */
 	size_t change_bytes;
 	uint32 count;
 	uint64 *words;
@@ -203,6 +207,21 @@ image_read(int32 queue_id)
 	store_end_scan(scan);
 	store_close(store);
 	return (Image){copy->count * sizeof(uint64), copy->words, damaged};
+}
+
+Image
+image_read_recent(int32 queue_id)
+{
+	Copy *copy = find_copy(queue_id);
+	TimestampTz now = GetCurrentTimestamp();
+
+	if (now >= copy->read_at && now < copy->read_at + RECENT_USECS)
+		return (Image){copy->count * sizeof(uint64), copy->words};
+
+	Image image = image_read(queue_id);
+
+	copy->read_at = now;
+	return image;
 }
 
 static inline bool

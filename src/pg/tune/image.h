@@ -17,6 +17,9 @@ typedef struct Image
 /* As last committed. Valid until the next call of any of these. */
 extern Image image_read(int32 queue_id);
 
+/* Likewise, or as this backend saw it up to a tenth of a second ago, which opens no table. */
+extern Image image_read_recent(int32 queue_id);
+
 /* These need the queue's LOCK_PASS, and image_write() must follow that queue's image_read(). */
 extern void image_write(int32 queue_id, const void *data, size_t bytes);
 extern void image_delete(int32 queue_id);

@@ -180,7 +180,9 @@ tuner_region_name(const QueueTuner *state, int region)
 StoredForecast
 load_forecast(const Queue *queue)
 {
-	const Ledger *ledger = ledger_of(image_read(queue->id), queue);
+	/* What is driven by hand must not depend on how fast it runs. */
+	Image image = clock_is_set() ? image_read(queue->id) : image_read_recent(queue->id);
+	const Ledger *ledger = ledger_of(image, queue);
 
 	if (ledger == NULL)
 		return (StoredForecast){0};
