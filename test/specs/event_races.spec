@@ -16,6 +16,7 @@ teardown
 session slow
 step begin_slow { BEGIN ISOLATION LEVEL REPEATABLE READ; }
 step enqueue_a { SELECT FROM matchmake.enqueue('q', ARRAY['a']); }
+step enqueue_c { SELECT FROM matchmake.enqueue('q', ARRAY['c']); }
 step read_slow { SELECT kind, players FROM matchmake.read_events('c'); }
 step go_read_only { SET TRANSACTION READ ONLY; }
 step reinstall { DROP EXTENSION matchmake; }
@@ -48,6 +49,7 @@ permutation create begin_slow read_slow enqueue_b read read_slow commit
 permutation begin_slow enqueue_a create commit read
 permutation begin_reader create enqueue_b trim commit_reader read
 permutation enqueue_a create enqueue_b read
+permutation enqueue_a create enqueue_c read
 
 # A transaction that has read its own events has taken their places in the feed.
 permutation create begin_slow enqueue_a read_slow enqueue_b read commit read

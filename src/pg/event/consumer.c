@@ -71,8 +71,8 @@ last_batch_numbered(void)
 }
 
 /*
- * Once the lock is held, every transaction writes its events. Those that had already numbered or
- * discarded theirs are waited for, so all that commit after this call returns are in the feed.
+ * Transactions that have already numbered or discarded their events are waited for, so all that
+ * commit after this call returns are in the feed.
  */
 PG_FUNCTION_INFO_V1(matchmake_create_consumer);
 Datum
@@ -83,7 +83,7 @@ matchmake_create_consumer(PG_FUNCTION_ARGS)
 	Store *consumers = store_open("consumer", STORE_WRITE);
 	Row *row = store_new_row(consumers);
 
-	lock_object(LOCK_EVENTS, EVENTS_SUBSCRIBING, ShareLock);
+	start_keeping_events();
 	write_own_events();
 	row_set(row, CONSUMER_ACKED, Int64GetDatum((last_batch_numbered() + 1) * BATCH_EVENTS - 1));
 	row_set(row, CONSUMER_RETENTION, Float8GetDatum(retention));
