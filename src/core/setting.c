@@ -28,7 +28,7 @@ setting_defaults(const Setting *settings, void *target)
 				*(const void **) field = NULL;
 				break;
 			case SETTING_CURVE:
-				*(Curve *) field = (Curve){0};
+				*(Curve *) field = setting->fallback_curve;
 				break;
 			case SETTING_REALS:
 			case SETTING_TEXTS:

@@ -50,7 +50,8 @@ typedef struct Setting
 
 	const char *const *choices; /* ends with NULL */
 	const struct Setting *members;
-	size_t item_size; /* of a struct in a SETTING_LIST */
+	Curve fallback_curve; /* the default of a curve */
+	size_t item_size;	  /* of a struct in a SETTING_LIST */
 } Setting;
 
 /* Writes the default of each setting into its field. */

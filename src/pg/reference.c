@@ -59,6 +59,10 @@ default_value(const Setting *setting)
 					   : NULL;
 		case SETTING_CHOICE:
 			return setting->choices[(int) setting->fallback];
+		case SETTING_CURVE:
+			return setting->fallback_curve.count == 1
+					   ? psprintf("%g", setting->fallback_curve.points[0].y)
+					   : NULL;
 		default:
 			return NULL;
 	}

@@ -24,6 +24,8 @@ SELECT is((SELECT count(*)
           13::bigint, 'rate_matches gives what a ladder does under ' || m.model)
 FROM models m;
 
+SELECT is(settings -> 'k', '32', 'Elo shows its default K') FROM ladders WHERE ladder = 'elo';
+
 CREATE FUNCTION public.after_duel(settings jsonb) RETURNS float8[] RETURN (
     SELECT ARRAY[r[1].mu, r[1].sigma] FROM (
         SELECT rate_matches(1, player, place, place, settings ORDER BY place)

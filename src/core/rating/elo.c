@@ -55,9 +55,11 @@ update(Rated *rated)
 	for (int i = 0; i < lineup->count; i++)
 	{
 		Entrant *entrant = &lineup->entrants[i];
-		double k = model->k.count > 0 ? curve_at(&model->k, rating_in_seat(rated, i)->mu) : ELO_K;
+		double k = curve_at(&model->k, rating_in_seat(rated, i)->mu);
 
-		entrant->mu += Min(k, MAX_SKILL) * entrant->participation * surprise[entrant->team];
+		/* A point with a null K freezes the ratings from there up. */
+		if (!isinf(k))
+			entrant->mu += k * entrant->participation * surprise[entrant->team];
 	}
 }
 
@@ -78,7 +80,7 @@ static const Setting settings[] = {
 	MU_SETTING(1500),
 	{"k", SETTING_CURVE, offsetof(Model, k),
 	 "The most points that one match can move, as a number or by the player's rating.", 0,
-	 MAX_SKILL, ELO_K, .signed_axis = true},
+	 MAX_SKILL, .signed_axis = true, .fallback_curve = {1, &(const CurvePoint){0, ELO_K}}},
 	MODEL_REAL(scale, MIN_SPREAD, MAX_SKILL, ELO_SCALE, "The lead that means odds of ten to one."),
 	{NULL},
 };
