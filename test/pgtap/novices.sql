@@ -192,6 +192,26 @@ SELECT cmp_ok(mse, '<', 0.8 * (SELECT var_pop(label) FROM matchmake.novice_predi
 FROM unnest('{linear,mlp,gru,transformer,mmr_net_end}'::text[]) a,
      matchmake.train_novice_model('plain', only_one(a, 'published') || '{"activate": false, "label_game": 12}');
 
+-- Sizes
+SELECT matchmake.create_ladder('paper') \g /dev/null
+SELECT matchmake.record_result('paper', ARRAY['p' || m / 3, 'q' || m / 3], '{1,2}', ARRAY[1 + m % 2, 2 - m % 2],
+    stats => jsonb_build_object('p' || m / 3, counts || jsonb_build_object('character', m % 30,
+                                'slices', to_jsonb(array_fill(counts, '{14}')))))
+FROM generate_series(1, 90) m,
+     LATERAL (SELECT jsonb_object_agg('s' || s, m * s % 7) FROM generate_series(1, 36) s) c (counts) \g /dev/null
+SELECT is(parameters, 2071347, 'the paper''s sizes give its parameters')
+FROM matchmake.train_novice_model('paper', '{"candidates": [{"form": "published"}], "label_game": 3, "max_steps": 1,
+    "embedding": 20, "width": 160, "layers": 6, "heads": 10, "feed_forward": 320}');
+
+CREATE VIEW crowds AS
+SELECT m AS match_id, date '2029-01-01' + m AS played_at, player, seat AS team,
+       rank() OVER (PARTITION BY m ORDER BY true_skill(player) + 30 * chance(m || player) DESC) AS rank,
+       true_skill(player) + 5 * chance(player || m) AS score
+FROM generate_series(1, 300) m, generate_series(1, 30) seat, concat('n', 5 * m + seat) player;
+SELECT matchmake.create_ladder('crowds'), matchmake.import_history('crowds', 'crowds') \g /dev/null
+SELECT ok(activated, 'it helps a free-for-all, whose matches outgrow a batch')
+FROM matchmake.train_novice_model('crowds', only_one('linear') || '{"batch_size": 8}');
+
 -- Nothing to gain
 SELECT matchmake.create_ladder('empty') \g /dev/null
 SELECT is_empty($$SELECT * FROM matchmake.train_novice_model('empty')$$, 'an empty ladder trains nothing');
