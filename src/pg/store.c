@@ -65,8 +65,8 @@ struct Store
 
 static void write_appended(Store *store);
 
-static Oid
-internal_relation(const char *name)
+Oid
+store_relation(const char *name)
 {
 	Oid relation = get_relname_relid(name, get_namespace_oid(INTERNAL_SCHEMA, false));
 
@@ -99,8 +99,8 @@ store_open(const char *table, StoreMode mode)
 	Store *store = MemoryContextAllocZero(context, sizeof(Store));
 
 	store->context = context;
-	store->table = table_open(internal_relation(table),
-							  mode == STORE_WRITE ? RowExclusiveLock : AccessShareLock);
+	store->table =
+		table_open(store_relation(table), mode == STORE_WRITE ? RowExclusiveLock : AccessShareLock);
 	store->snapshot = latest_snapshot();
 	return store;
 }
@@ -181,7 +181,7 @@ begin_scan(Store *store, StoreKey key, StrategyNumber last_strategy)
 		scan->table_scan = table_beginscan(store->table, scan->snapshot, 0, NULL);
 	else
 	{
-		scan->index = index_open(internal_relation(key.index), AccessShareLock);
+		scan->index = index_open(store_relation(key.index), AccessShareLock);
 		for (int i = 0; i < key.count; i++)
 			init_scan_key(scan, i, i == key.count - 1 ? last_strategy : BTEqualStrategyNumber,
 						  key.values[i]);
@@ -362,10 +362,12 @@ store_copy_row(Store *store, Row *from, int columns)
 
 	Row *row = ExecClearTuple(store->new_row);
 
-	for (int i = 0; i < layout->natts; i++)
+	memset(row->tts_values, 0, layout->natts * sizeof(Datum));
+	memset(row->tts_isnull, true, layout->natts * sizeof(bool));
+	if (columns > 0)
 	{
-		row->tts_values[i] = i < columns ? from->tts_values[i] : (Datum) 0;
-		row->tts_isnull[i] = i < columns ? from->tts_isnull[i] : true;
+		memcpy(row->tts_values, from->tts_values, columns * sizeof(Datum));
+		memcpy(row->tts_isnull, from->tts_isnull, columns * sizeof(bool));
 	}
 	return ExecStoreVirtualTuple(row);
 }
@@ -576,7 +578,7 @@ store_try_delete(Store *store, ItemPointer row_id)
 void
 store_next_ids(const char *sequence, int count, int64 *ids)
 {
-	Oid relation = internal_relation(sequence);
+	Oid relation = store_relation(sequence);
 
 	for (int i = 0; i < count; i++)
 		ids[i] = nextval_internal(relation, false);

@@ -103,6 +103,9 @@ extern bool store_delete_if_unchanged(Store *store, ItemPointer row_id);
 /* Never waits. Returns false if the row has changed or someone else holds it. */
 extern bool store_try_delete(Store *store, ItemPointer row_id);
 
+/* A table, index or sequence of the internal schema. */
+extern Oid store_relation(const char *name);
+
 /* The next value of a sequence of the internal schema. */
 extern int64 store_next_id(const char *sequence);
 

@@ -41,9 +41,6 @@ enum
 /* A row holds up to this many events, which fit one page. Event i of batch b has id 256 b + i. */
 #define BATCH_EVENTS 256
 
-/* From now on every transaction writes its events, as if this one's consumer had committed. */
-extern void start_keeping_events(void);
-
 /* Writes the events that this transaction has recorded so far, so that it can read them. */
 extern void write_own_events(void);
 

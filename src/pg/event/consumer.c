@@ -9,6 +9,7 @@
 
 #include "core/bounds.h"
 #include "pg/backend.h"
+#include "pg/memo.h"
 
 Row *
 find_consumer(Store *consumers, text *name, Row *(*find)(Store *, StoreKey))
@@ -83,7 +84,8 @@ matchmake_create_consumer(PG_FUNCTION_ARGS)
 	Store *consumers = store_open("consumer", STORE_WRITE);
 	Row *row = store_new_row(consumers);
 
-	start_keeping_events();
+	/* From now on every transaction writes its events, as if this consumer had committed. */
+	lock_object(LOCK_EVENTS, EVENTS_SUBSCRIBING, ShareLock);
 	write_own_events();
 	row_set(row, CONSUMER_ACKED, Int64GetDatum((last_batch_numbered() + 1) * BATCH_EVENTS - 1));
 	row_set(row, CONSUMER_RETENTION, Float8GetDatum(retention));
@@ -93,6 +95,7 @@ matchmake_create_consumer(PG_FUNCTION_ARGS)
 		ereport(ERROR, (errcode(ERRCODE_DUPLICATE_OBJECT),
 						errmsg("consumer \"%s\" already exists", text_to_cstring(name))));
 	store_close(consumers);
+	memo_outdate("consumer");
 	wait_for_holders(LOCK_EVENTS, EVENTS_COMMITTING);
 	wait_for_holders(LOCK_EVENTS, EVENTS_EARLY);
 	PG_RETURN_VOID();
@@ -107,6 +110,7 @@ matchmake_drop_consumer(PG_FUNCTION_ARGS)
 
 	store_delete(consumers, &find_consumer(consumers, name, store_find_for_update)->tts_tid);
 	store_close(consumers);
+	memo_outdate("consumer");
 	PG_RETURN_VOID();
 }
 

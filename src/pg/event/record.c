@@ -10,12 +10,11 @@
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "commands/async.h"
-#include "utils/inval.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
 #include "pg/backend.h"
+#include "pg/memo.h"
 
 const char *const event_names[EVENT_KINDS] = {
 	[EVENT_WAITING] = "waiting",
@@ -60,10 +59,6 @@ typedef struct Outbox
 } Outbox;
 
 static Outbox outbox;
-
-/* Spares each commit a look at the table, until the next invalidation of any relation. */
-static bool known_unread;
-static uint64 invalidations;
 
 /* A subtransaction's id is greater than its parent's, and less than any that begins later. */
 static void
@@ -146,38 +141,11 @@ write_own_events(void)
 	write_outbox();
 }
 
-void
-start_keeping_events(void)
-{
-	lock_object(LOCK_EVENTS, EVENTS_SUBSCRIBING, ShareLock);
-	CacheInvalidateRelcacheByRelid(
-		get_relname_relid("consumer", get_namespace_oid(INTERNAL_SCHEMA, false)));
-}
-
-static void
-forget_unread(Datum unused, Oid relation)
-{
-	known_unread = false;
-	invalidations++;
-}
-
 /* In this order: a consumer's row and its invalidation are out before its creator lets go. */
 static bool
 anyone_reads(void)
 {
-	if (object_is_held(LOCK_EVENTS, EVENTS_SUBSCRIBING))
-		return true;
-	AcceptInvalidationMessages();
-	if (known_unread)
-		return false;
-
-	uint64 seen = invalidations;
-	Store *consumers = store_open("consumer", STORE_READ);
-	bool found = store_find(consumers, STORE_ALL(NULL)) != NULL;
-
-	known_unread = !found && seen == invalidations;
-	store_close(consumers);
-	return found;
+	return object_is_held(LOCK_EVENTS, EVENTS_SUBSCRIBING) || memo_has_rows("consumer");
 }
 
 static void
@@ -215,7 +183,6 @@ grow_outbox(void)
 	{
 		RegisterXactCallback(end_transaction, NULL);
 		RegisterSubXactCallback(end_subtransaction, NULL);
-		CacheRegisterRelcacheCallback(forget_unread, 0);
 		registered = true;
 	}
 

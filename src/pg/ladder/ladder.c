@@ -11,6 +11,7 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/json.h"
+#include "pg/memo.h"
 #include "pg/ladder/leaderboard/listing.h"
 #include "pg/ladder/replay.h"
 #include "pg/ladder/roster.h"
@@ -123,23 +124,18 @@ cached_ladder(int32 id, Jsonb *settings)
 }
 
 static const Ladder *
-find_ladder(StoreKey key)
+ladder_from_row(const Row *row)
 {
-	Store *store = store_open("ladder", STORE_READ);
-	Row *row = store_find(store, key);
-	Ladder *ladder = NULL;
+	if (row == NULL)
+		return NULL;
 
-	if (row != NULL)
-	{
-		int32 id = DatumGetInt32(row_get(row, LADDER_ID));
+	int32 id = DatumGetInt32(row_get(row, LADDER_ID));
+	Ladder *ladder = cached_ladder(id, DatumGetJsonbP(row_get(row, LADDER_SETTINGS)));
 
-		ladder = cached_ladder(id, DatumGetJsonbP(row_get(row, LADDER_SETTINGS)));
-		ladder->id = id;
-		ladder->novice_model = DatumGetInt32(row_get(row, LADDER_NOVICE_MODEL));
-		text_to_cstring_buffer(DatumGetTextPP(row_get(row, LADDER_NAME)), ladder->name,
-							   sizeof(ladder->name));
-	}
-	store_close(store);
+	ladder->id = id;
+	ladder->novice_model = DatumGetInt32(row_get(row, LADDER_NOVICE_MODEL));
+	text_to_cstring_buffer(DatumGetTextPP(row_get(row, LADDER_NAME)), ladder->name,
+						   sizeof(ladder->name));
 	return ladder;
 }
 
@@ -153,7 +149,7 @@ report_missing(const char *name)
 const Ladder *
 ladder_by_name(text *name, bool missing_ok)
 {
-	const Ladder *ladder = find_ladder(STORE_KEY("ladder_name_key", PointerGetDatum(name)));
+	const Ladder *ladder = ladder_from_row(memo_find_name("ladder", "ladder_name_key", name));
 
 	if (ladder == NULL && !missing_ok)
 		report_missing(text_to_cstring(name));
@@ -163,7 +159,7 @@ ladder_by_name(text *name, bool missing_ok)
 const Ladder *
 ladder_unless_dropped(int32 id)
 {
-	return find_ladder(STORE_KEY("ladder_pkey", Int32GetDatum(id)));
+	return ladder_from_row(memo_find_id("ladder", "ladder_pkey", id));
 }
 
 const Ladder *
@@ -314,6 +310,7 @@ update_ladder(const Ladder *ladder, int column, Datum value)
 	row_set(row, column, value);
 	store_update(store, &stored->tts_tid, row);
 	store_close(store);
+	memo_outdate("ladder");
 	return ladder_by_id(ladder->id);
 }
 
@@ -395,6 +392,7 @@ matchmake_drop_ladder(PG_FUNCTION_ARGS)
 	listing_clear(ladder);
 	for (size_t i = 0; i < lengthof(owned_tables); i++)
 		ladder_delete_rows(ladder, owned_tables[i].table, owned_tables[i].index);
+	memo_outdate("ladder");
 	PG_RETURN_VOID();
 }
 

@@ -23,9 +23,11 @@
 /* Where a ticket of the pool goes. */
 typedef struct Destination
 {
-	const Placement *placement; /* NULL if it stays */
+	bool leaves;
+	bool proposed;
 	int match;
 	int first_seat;
+	Metrics metrics; /* a copy, since reaching into the matches from here would miss the cache */
 } Destination;
 
 /* The players of all matches, match by match. These are what only a ticket's row knows. */
@@ -34,6 +36,13 @@ typedef struct Seats
 	text **players;
 	double *sigma;
 } Seats;
+
+/* Those who join a running match are not asked: it cannot wait for them. */
+static bool
+needs_ready_check(const Pass *pass, const Match *match)
+{
+	return !isnan(pass->queue->settings->accept_within) && match->opening == NO_OPENING;
+}
 
 static Destination *
 plan_destinations(const Pass *pass, const MatchList *found, int *seat_count)
@@ -46,7 +55,9 @@ plan_destinations(const Pass *pass, const MatchList *found, int *seat_count)
 		{
 			const Placement *placement = &found->matches[m].placements[i];
 
-			destinations[placement->ticket] = (Destination){placement, m, *seat_count};
+			destinations[placement->ticket] =
+				(Destination){true, needs_ready_check(pass, &found->matches[m]), m, *seat_count,
+							  placement->metrics};
 			*seat_count += pass->pool->tickets[placement->ticket].size;
 		}
 	return destinations;
@@ -89,20 +100,13 @@ claim_tickets(Pass *pass, Store *matches, const MatchList *found, Destination *d
 		Destination *destination = &destinations[i];
 
 		CHECK_FOR_INTERRUPTS();
-		if (destination->placement == NULL ||
+		if (!destination->leaves ||
 			(!lost[destination->match] && store_try_delete(pass->live, &pass->row_ids[i])))
 			continue;
 		lost[destination->match] = true;
-		destination->placement = NULL;
+		destination->leaves = false;
 	}
 	return lost;
-}
-
-/* Those who join a running match are not asked: it cannot wait for them. */
-static bool
-needs_ready_check(const Pass *pass, const Match *match)
-{
-	return !isnan(pass->queue->settings->accept_within) && match->opening == NO_OPENING;
 }
 
 static void
@@ -138,8 +142,7 @@ take_seats(const Row *ticket, Seats seats, int first_seat, MemoryContext keep)
 }
 
 static void
-move_tickets(Pass *pass, const MatchList *found, const Destination *destinations,
-			 const int64 *match_ids, Seats seats)
+move_tickets(Pass *pass, const Destination *destinations, const int64 *match_ids, Seats seats)
 {
 	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
 
@@ -147,7 +150,7 @@ move_tickets(Pass *pass, const MatchList *found, const Destination *destinations
 	{
 		const Destination *destination = &destinations[i];
 
-		if (destination->placement == NULL)
+		if (!destination->leaves)
 			continue;
 
 		Row *ticket = store_fetch(pass->live, &pass->row_ids[i]);
@@ -156,12 +159,11 @@ move_tickets(Pass *pass, const MatchList *found, const Destination *destinations
 		take_seats(ticket, seats, destination->first_seat, caller);
 		if (match_id == 0)
 			store_append(pass->live, ticket);
-		else if (needs_ready_check(pass, &found->matches[destination->match]))
+		else if (destination->proposed)
 			propose_ticket(pass, ticket, match_id);
 		else
-			record_ending(
-				pass->ended, pass->queue, ticket,
-				(Ending){EVENT_MATCHED, pass->now, match_id, &destination->placement->metrics});
+			record_ending(pass->ended, pass->queue, ticket,
+						  (Ending){EVENT_MATCHED, pass->now, match_id, &destination->metrics});
 		MemoryContextReset(pass->scratch);
 	}
 	MemoryContextSwitchTo(caller);
@@ -270,7 +272,7 @@ write_matches(Pass *pass, const MatchList *found)
 	Seats seats = {host_array(backend_host, text *, seat_count),
 				   host_array(backend_host, double, seat_count)};
 
-	move_tickets(pass, found, destinations, match_ids, seats);
+	move_tickets(pass, destinations, match_ids, seats);
 
 	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
 

@@ -13,6 +13,7 @@
 #include "pg/backend.h"
 #include "pg/json.h"
 #include "pg/ladder/ladder.h"
+#include "pg/memo.h"
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
 #include "pg/settings.h"
@@ -50,26 +51,26 @@ lock_name(text *name, LOCKMODE mode)
 }
 
 static Row *
-find_by_name(Store *queues, text *name, Row *(*find)(Store *, StoreKey))
+existing(Row *row, text *name)
 {
-	Row *row = find(queues, STORE_KEY("queue_by_name", PointerGetDatum(name)));
-
 	if (row == NULL)
 		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
 						errmsg("queue \"%s\" does not exist", text_to_cstring(name))));
 	return row;
 }
 
+static Row *
+lock_row(Store *queues, text *name)
+{
+	return existing(
+		store_find_for_update(queues, STORE_KEY("queue_by_name", PointerGetDatum(name))), name);
+}
+
 Queue *
 queue_by_name(text *name)
 {
 	lock_name(name, ShareLock);
-
-	Store *queues = store_open("queue", STORE_READ);
-	Queue *queue = queue_from_row(find_by_name(queues, name, store_find));
-
-	store_close(queues);
-	return queue;
+	return queue_from_row(existing(memo_find_name("queue", "queue_by_name", name), name));
 }
 
 Queue *
@@ -226,7 +227,7 @@ matchmake_alter_queue(PG_FUNCTION_ARGS)
 	lock_name(name, ShareLock);
 
 	Store *queues = store_open("queue", STORE_WRITE);
-	Row *old = find_by_name(queues, name, store_find_for_update);
+	Row *old = lock_row(queues, name);
 	Row *row = store_copy_row(queues, old, QUEUE_COLUMNS);
 
 	set_settings(row, name, settings_patch(DatumGetJsonbP(row_get(old, QUEUE_SETTINGS)), patch));
@@ -236,6 +237,7 @@ matchmake_alter_queue(PG_FUNCTION_ARGS)
 
 	store_update(queues, &old->tts_tid, row);
 	store_close(queues);
+	memo_outdate("queue");
 
 	/* Waiting tickets carry skills on the old ladder's scale. */
 	if (new_ladder)
@@ -256,7 +258,7 @@ matchmake_drop_queue(PG_FUNCTION_ARGS)
 	lock_name(name, ExclusiveLock);
 
 	Store *queues = store_open("queue", STORE_WRITE);
-	Row *old = find_by_name(queues, name, store_find_for_update);
+	Row *old = lock_row(queues, name);
 	Queue *queue = queue_from_row(old);
 
 	lock_object(LOCK_PASS, queue->id, ExclusiveLock);
@@ -268,5 +270,6 @@ matchmake_drop_queue(PG_FUNCTION_ARGS)
 	row_set_pointer(row, QUEUE_LADDER_ID, NULL);
 	store_update(queues, &old->tts_tid, row);
 	store_close(queues);
+	memo_outdate("queue");
 	PG_RETURN_VOID();
 }
