@@ -64,7 +64,7 @@ need_postgres() {
         mkdir -p "$root/build/include" && touch "$root/build/include/xlocale.h"
         flags="$("$PG_CONFIG" --cflags | sed 's/-Wmissing-variable-declarations//')"
         flags+=" -idirafter build/include ${COPT:-}"
-        export MAKEFLAGS="CC=gcc CFLAGS=${flags// /\\ }"
+        export MAKEFLAGS="CC=gcc AR=ar CFLAGS=${flags// /\\ }"
     fi
     export PG_CONFIG
 }
