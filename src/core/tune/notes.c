@@ -11,21 +11,23 @@
 #define FIRST_SAMPLES 32
 #define SAMPLES_PER_PASS 256
 
-/* A large pass fits the grid after its first notes, and then ever less often. */
-#define is_power_of_two(n) (((n) & ((n) -1)) == 0)
-
-static void
-file_without_fitting(Tuner *tuner)
+void
+file_notes(Tuner *tuner)
 {
 	Pulse *pulse = tuner->pulse;
+	const Note *end = pulse->notes + pulse->note_count;
 
-	for (int i = 0; i < pulse->note_count; i++)
+	for (const Note *note = pulse->notes; note < end; note++)
+		if (note->event == ARRIVED)
+			sample_skill(&tuner->memory->sample, note->skill);
+	fit_grid(tuner);
+
+	for (const Note *note = pulse->notes; note < end; note++)
 	{
-		const Note *note = &pulse->notes[i];
 		double predicted[METRICS];
 
 		if (note->event == ARRIVED)
-			remember_arrival(tuner, note);
+			remember_arrival(tuner->memory, note);
 		else
 		{
 			learn_outcome(tuner, note, predicted);
@@ -36,13 +38,6 @@ file_without_fitting(Tuner *tuner)
 	tuner->changed[TUNER_PULSE] = tuner->changed[TUNER_MEMORY] = true;
 }
 
-void
-file_notes(Tuner *tuner)
-{
-	file_without_fitting(tuner);
-	fit_grid(tuner);
-}
-
 static Note *
 take_note(Tuner *tuner, Event event, const Ticket *ticket)
 {
@@ -51,7 +46,7 @@ take_note(Tuner *tuner, Event event, const Ticket *ticket)
 	Pulse *pulse = tuner->pulse;
 
 	if (pulse->note_count == MAX_NOTES)
-		file_without_fitting(tuner);
+		file_notes(tuner);
 
 	Note *note = &pulse->notes[pulse->note_count++];
 
@@ -85,8 +80,6 @@ tuner_note_arrival(Tuner *tuner, double now, const Pool *pool, const Ticket *tic
 	int arrivals = ++tuner->arrivals;
 
 	count_arrival(&tuner->pulse->rows[row], wait);
-	if (arrivals >= MAX_NOTES && is_power_of_two(arrivals))
-		file_notes(tuner);
 	if (row > 0 && ticket->latency_rows > 0 &&
 		(tuner->memory->rows[row].sampled < FIRST_SAMPLES || files ||
 		 (arrivals > MAX_NOTES && arrivals <= SAMPLES_PER_PASS)))

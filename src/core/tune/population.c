@@ -3,7 +3,7 @@
  *		What is slow to change about those who come: their skills, latencies and kinds.
  *
  * The grid of skill buckets follows the population, so any scale of skills serves. It is fitted to
- * the buckets' own counts, in which an outlier stands only at the edge.
+ * a sample of the skills themselves, less its extremes, so that an outlier does not stretch it.
  */
 #include "core/tune/state.h"
 
@@ -12,9 +12,9 @@
 #define LATENCY_SAMPLES 500.0
 
 #define BUCKETS_PER_DEVIATION (SKILL_BUCKETS / 8.0)
-#define PRIOR_PLAYERS 4.0	 /* that hold the grid where it is */
+#define FIRST_DEVIATION 2.0 /* in betas; it counts as two players */
 #define LEAST_DEVIATION 0.25 /* in betas, since new players all have one skill */
-#define PLAYERS_AFTER_LEAP 30.0
+#define TICKETS_AFTER_LEAP 10.0
 
 static void
 remember_kind(Memory *memory, uint32 key)
@@ -36,17 +36,29 @@ remember_kind(Memory *memory, uint32 key)
 	memory->kinds[slot] = 1;
 }
 
+/* Vitter's reservoir, over a count that fades so that the sample follows the population. */
 void
-remember_arrival(Tuner *tuner, const Note *note)
+sample_skill(SkillSample *sample, double skill)
 {
-	Memory *memory = tuner->memory;
+	if (sample->count == 0)
+		pg_prng_seed(&sample->random, 1);
+
+	double slot = ++sample->seen * pg_prng_double(&sample->random);
+
+	if (sample->count < SAMPLED_SKILLS)
+		slot = sample->count++;
+	if (slot >= 0 && slot < SAMPLED_SKILLS)
+	{
+		sample->skills[(int) slot] = skill;
+		sample->changed = true;
+	}
+}
+
+void
+remember_arrival(Memory *memory, const Note *note)
+{
 	RegionMemory *region = &memory->rows[note->row];
 
-	if (memory->grid.width == 0)
-	{
-		memory->grid.width = 2 * tuner->settings.beta / BUCKETS_PER_DEVIATION;
-		memory->grid.low = note->skill - memory->grid.width * SKILL_BUCKETS / 2;
-	}
 	region->players[(int) grid_place(memory->grid, note->skill)] += note->size;
 	region->tickets++;
 	remember_kind(memory, note->kind_key);
@@ -106,6 +118,7 @@ age_population(Memory *memory, double seconds)
 	double kept = exp(-Min(seconds / KIND_MEMORY, 1));
 
 	scale_skills(memory, exp(-Min(seconds / SKILL_MEMORY, 1)));
+memory->sample.seen *= exp(-Min(seconds / SKILL_MEMORY, 1));
 	memory->kind_tickets *= kept;
 	for (int i = 0; i < KEY_SLOTS; i++)
 		memory->kinds[i] *= kept;
@@ -135,42 +148,59 @@ move_counts(double *players, Grid from, Grid to)
 	memcpy(players, moved, sizeof(moved));
 }
 
+#define ST_SORT sort_skills
+#define ST_ELEMENT_TYPE double
+#define ST_COMPARE(a, b) ((*(a) > *(b)) - (*(a) < *(b)))
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+static Grid
+grid_for_sample(SkillSample *sample, double beta)
+{
+	int count = Min(sample->count, SAMPLED_SKILLS);
+	int extremes = (count + 56) / 64; /* at each end; they count as the next skill in */
+	double *skills = sample->skills;
+	double mean = 0, squares = 2 * (FIRST_DEVIATION * beta) * (FIRST_DEVIATION * beta);
+
+	sort_skills(skills, count);
+	for (int i = 0; i < count; i++)
+		mean += clamp(skills[i], skills[extremes], skills[count - 1 - extremes]) / count;
+	for (int i = 0; i < count; i++)
+		squares += pow(clamp(skills[i], skills[extremes], skills[count - 1 - extremes]) - mean, 2);
+
+	double width = fmax(sqrt(squares / (count + 1)), LEAST_DEVIATION * beta) / BUCKETS_PER_DEVIATION;
+
+	return (Grid){mean - width * SKILL_BUCKETS / 2, width};
+}
+
 /* Moves the grid if the population has left it. */
 void
 fit_grid(Tuner *tuner)
 {
 	Memory *memory = tuner->memory;
-	Grid old = memory->grid;
-	double players = PRIOR_PLAYERS, sum = 0, squares = PRIOR_PLAYERS;
 
-	/* In the grid's deviations, from its middle. */
-	for (int row = 0; row < tuner->rows; row++)
-		for (int bucket = 0; bucket < SKILL_BUCKETS; bucket++)
-		{
-			double z = (bucket + 0.5 - SKILL_BUCKETS / 2.0) / BUCKETS_PER_DEVIATION;
-
-			players += memory->rows[row].players[bucket];
-			sum += memory->rows[row].players[bucket] * z;
-			squares += memory->rows[row].players[bucket] * z * z;
-		}
-
-	double mean = sum / players;
-	double least = LEAST_DEVIATION * tuner->settings.beta / (old.width * BUCKETS_PER_DEVIATION);
-	double deviation = fmax(sqrt(fmax(squares / players - mean * mean, 0)), least);
-
-	if (old.width == 0 || (fabs(mean) < 0.25 && deviation > 0.8 && deviation < 1.15))
+	if (!memory->sample.changed)
 		return;
+	memory->sample.changed = false;
 
-	/* Those beyond an edge may be far beyond it, so a grid that has far to go also widens. */
-	memory->grid.width = old.width * fmax(deviation, fabs(mean));
-	memory->grid.low = grid_skill(old, SKILL_BUCKETS / 2.0 + mean * BUCKETS_PER_DEVIATION) -
-					   memory->grid.width * SKILL_BUCKETS / 2;
-	for (int row = 0; row < tuner->rows; row++)
-		move_counts(memory->rows[row].players, old, memory->grid);
+	Grid old = memory->grid, grid = grid_for_sample(&memory->sample, tuner->settings.beta);
+	double shift = fabs(grid_skill(grid, SKILL_BUCKETS / 2.0) - grid_skill(old, SKILL_BUCKETS / 2.0)) / (grid.width * BUCKETS_PER_DEVIATION);
+	double stretch = old.width > 0 ? fabs(log(grid.width / old.width)) : INFINITY;
+	double tickets = 0;
+
+	if (shift < 0.35 && stretch < 0.25)
+		return;
+	memory->grid = grid;
+	for (int row = 0; old.width > 0 && row < tuner->rows; row++)
+	{
+		move_counts(memory->rows[row].players, old, grid);
+		tickets += memory->rows[row].tickets;
+	}
 
 	/* Counts made on a grid that was far off say little about the new one. */
-	if (fabs(mean) > 1 || deviation < 0.5 || deviation > 2)
-		scale_skills(memory, Min(PLAYERS_AFTER_LEAP / players, 1));
+	if ((shift > 2 || stretch > 1) && tickets > TICKETS_AFTER_LEAP)
+		scale_skills(memory, TICKETS_AFTER_LEAP / tickets);
 }
 
 static double

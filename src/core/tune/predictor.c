@@ -14,6 +14,9 @@
 /* A team's points are about this share of its players' own, over the team's size less one. */
 #define TEAM_SHARE 0.3
 
+/* Balancing the teams leaves this little of a strong player's edge. */
+#define TEAM_EDGE 0.01
+
 typedef struct Step
 {
 	double start;
@@ -121,7 +124,7 @@ follow_steps(const Market *market, const Step *steps, int count, int own, const 
 	raw->of[TEAM_BALANCE][own] =
 		team_size > 1 ? points * TEAM_SHARE * market->party_size / (team_size - 1) : 0;
 	raw->of[LATENCY][own] = latency * factors[LATENCY];
-	raw->of[WIN_RATE][own] = edge * factors[PREDICTABILITY] * sqrt(2.0 / market->seats) / team_size;
+	raw->of[WIN_RATE][own] = edge * factors[PREDICTABILITY] * (team_size > 1 ? TEAM_EDGE : pow(2.0 / market->seats, 0.25));
 }
 
 CoreStatus

@@ -15,9 +15,12 @@
 #include "core/match/cost.h"
 #include "core/tune/tuner.h"
 
+#include "common/pg_prng.h"
+
 #define SKILL_BANDS 8 /* of neighbouring buckets, for what needs more data than a bucket has */
 #define RATE_WINDOWS 4
 #define MAX_NOTES 24
+#define SAMPLED_SKILLS 128
 #define PARTY_SIZES 8 /* larger parties count with the last */
 #define KEY_SLOTS 16  /* the commonest kinds, or sets of roles */
 
@@ -115,9 +118,10 @@ typedef struct Note
 	uint16 size;
 	uint32 kind_key;
 	uint32 role_key;
-	float skill;
 	float unwatched; /* seconds of its wait that watch.c has not counted yet */
-	float actual[METRICS];
+float actual[METRICS];
+uint32 padding;
+double skill;
 } Note;
 
 /* Tickets and seconds, each weighed down with age, from the shortest memory to the longest. */
@@ -216,9 +220,19 @@ typedef struct Route
 	float excess; /* their mean latency above their best */
 } Route;
 
+typedef struct SkillSample
+{
+	pg_prng_state random;
+	double seen;
+	uint32 count;
+	bool changed;
+	double skills[SAMPLED_SKILLS];
+} SkillSample;
+
 typedef struct Memory
 {
 	PartHeader header;
+	SkillSample sample;
 	Grid grid;
 	double kind_tickets;
 	double kinds[KEY_SLOTS];
@@ -333,7 +347,8 @@ extern bool rates_have_moved(const Pulse *pulse);
 extern void mark_rates(Pulse *pulse);
 
 /* population.c */
-extern void remember_arrival(Tuner *tuner, const Note *note);
+extern void sample_skill(SkillSample *sample, double skill);
+extern void remember_arrival(Memory *memory, const Note *note);
 extern void remember_latencies(Memory *memory, const Pool *pool, const Ticket *ticket);
 extern void age_population(Memory *memory, double seconds);
 extern void fit_grid(Tuner *tuner);
