@@ -37,7 +37,9 @@ typedef struct Trial
 static inline void
 add_period(Means *means, const Period *period)
 {
-	double share = period->players / Max(means->players += period->players, 1);
+	means->players += period->players;
+
+	double share = period->players / Max(means->players, 1);
 
 	means->cost += share * (period->cost - means->cost);
 	means->wait += share * (period->wait - means->wait);

@@ -23,7 +23,8 @@ finish(const Simulation *simulation)
 	Summary summary;
 
 	assert_int_equal(simulate(test_host, simulation, &summary), CORE_OK);
-	assert_int_equal(summary.total.tickets, summary.total.matched + summary.total.cancelled + summary.total.expired);
+	assert_int_equal(summary.total.tickets,
+					 summary.total.matched + summary.total.cancelled + summary.total.expired);
 	test_host_reset();
 	return summary.total;
 }
@@ -40,7 +41,8 @@ run(const Scenario *scenario, PolicyKind policy, Observer *observer, void *conte
 	return finish(&simulation);
 }
 
-/* With no rule, a match is every n arrivals, so the mean wait is (n - 1) / 2 of them and half a pass. */
+/* With no rule, a match is every n arrivals, so the mean wait is (n - 1) / 2 of them and half a
+ * pass. */
 static void
 waits_follow_theory(void **state)
 {
@@ -120,7 +122,8 @@ a_recording_replays_exactly(void **state)
 	Simulation simulation = plan_day(&scenario, POLICY_PRICE, 1);
 	int count = 0;
 
-	for (const Arrival *arrival; (arrival = simulation.source->next(simulation.source, HOUR)) != NULL;)
+	for (const Arrival *arrival;
+		 (arrival = simulation.source->next(simulation.source, HOUR)) != NULL;)
 		recorded[count++] = *arrival;
 	simulation.source = recorded_source(test_host, recorded, count);
 	assert_true(finish(&simulation).cost == live.cost);
@@ -182,7 +185,7 @@ count_by_kind(void *context, const Outcome *outcome)
 static void
 promises_are_kept(void **state)
 {
-	Scenario scenario = short_day(4, 0.7, 2);
+	Scenario scenario = short_day(4, 0.7, 3);
 
 	for (int policy = POLICY_RULES; policy <= POLICY_PRICE; policy++)
 	{
@@ -195,7 +198,8 @@ promises_are_kept(void **state)
 	}
 }
 
-/* A rare build is served nearly as well as in a queue of its own, and told how long it will wait. */
+/* A rare build is served nearly as well as in a queue of its own, and told how long it will wait.
+ */
 static void
 a_split_population_is_tuned_by_kind(void **state)
 {
@@ -207,7 +211,8 @@ a_split_population_is_tuned_by_kind(void **state)
 		Promises kinds[2] = {0};
 
 		run(&mixed, policy, count_by_kind, kinds);
-		assert_near(kinds[1].cost / kinds[1].tickets / run(&alone, policy, NULL, NULL).cost, 1, 0.1);
+		assert_near(kinds[1].cost / kinds[1].tickets / run(&alone, policy, NULL, NULL).cost, 1,
+					0.1);
 		assert_near(kinds[1].promised / kinds[1].waited, 1, 0.25);
 	}
 }
@@ -297,7 +302,8 @@ a_ticket_may_care_more_about_latency(void **state)
 static bool
 is_broken(const Arrival *arrival)
 {
-	return arrival->ticket.home == BROKEN_REGION && arrival->at > BREAKS_AT && arrival->at < MENDED_AT;
+	return arrival->ticket.home == BROKEN_REGION && arrival->at > BREAKS_AT &&
+		   arrival->at < MENDED_AT;
 }
 
 /* A bad release gives each ticket of one region a build of its own. */

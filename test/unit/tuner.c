@@ -1,6 +1,7 @@
 /*
  * tuner.c
- *		The tuner by itself: its start, its stored state, its modes, and what it makes of odd traffic.
+ *		The tuner by itself: its start, its stored state, its modes, and what it makes of odd
+ *traffic.
  */
 #include "unit.h"
 
@@ -88,12 +89,14 @@ pair_matches(Tuner *tuner, const Scenario *scenario, double now, double wait, do
 
 	for (int i = 0; i < 2; i++)
 	{
-		tickets[i] = (Ticket){.id = i, .wait = wait, .size = 1, .skills = &skills[i], .home = NO_REGION};
+		tickets[i] =
+			(Ticket){.id = i, .wait = wait, .size = 1, .skills = &skills[i], .home = NO_REGION};
 		if (wait == 0)
 			tuner_note_arrival(tuner, now, &pool, &tickets[i]);
 	}
 	assert_int_equal(tuner_begin_pass(tuner, now, &pool, &plan), CORE_OK);
-	assert_int_equal(find_matches(test_host, &scenario->match, plan.policy, &pool, &matches), CORE_OK);
+	assert_int_equal(find_matches(test_host, &scenario->match, plan.policy, &pool, &matches),
+					 CORE_OK);
 	tuner_note_matches(tuner, &pool, &matches);
 	return matches.count == 1;
 }
@@ -194,7 +197,8 @@ reloading_at_every_pass_changes_nothing(void **state)
 		{
 			double now = 360 + 2 * pass, gap = pass % 7 * 0.1;
 
-			assert_int_equal(pair_matches(kept, &scenario, now, 0, gap), pair_matches(stored, &scenario, now, 0, gap));
+			assert_int_equal(pair_matches(kept, &scenario, now, 0, gap),
+							 pair_matches(stored, &scenario, now, 0, gap));
 			memory_writes += tuner_changed(stored, TUNER_MEMORY);
 			stored = reloaded(stored, settings);
 		}
@@ -243,7 +247,8 @@ static void
 shadow_solves_but_lets_the_rules_decide(void **state)
 {
 	Scenario scenario = steady(2, 1, 0.25);
-	Tuner *tuner = reloaded(trained(&scenario, POLICY_PRICE), settings_of(&scenario, POLICY_PRICE, TUNING_SHADOW));
+	Tuner *tuner = reloaded(trained(&scenario, POLICY_PRICE),
+							settings_of(&scenario, POLICY_PRICE, TUNING_SHADOW));
 	RoundReport report;
 
 	assert_true(pair_matches(tuner, &scenario, 901, 0, 3));
@@ -256,7 +261,8 @@ static void
 frozen_rules_stay_until_others_are_adopted(void **state)
 {
 	Scenario busy = steady(2, 3, 0.25), quiet = steady(2, 0.1, 0.25);
-	Tuner *tuner = reloaded(trained(&busy, POLICY_PRICE), settings_of(&busy, POLICY_PRICE, TUNING_FROZEN));
+	Tuner *tuner =
+		reloaded(trained(&busy, POLICY_PRICE), settings_of(&busy, POLICY_PRICE, TUNING_FROZEN));
 	Tuner *other = trained(&quiet, POLICY_PRICE);
 	double price = tuner_price(tuner, NO_REGION, 10);
 	RoundReport report;
@@ -292,7 +298,8 @@ the_grid_finds_any_scale_despite_an_outlier(void **state)
 		simulate(test_host, &simulation, &summary);
 		assert_int_equal(tuner_population(simulation.tuner, &cells), SKILL_BUCKETS);
 		assert_near(cells[SKILL_BUCKETS / 2].skill_low, scales[i][0], 0.5 * scales[i][1]);
-		assert_near(cells[0].skill_high - cells[0].skill_low, 0.25 * scales[i][1], 0.1 * scales[i][1]);
+		assert_near(cells[0].skill_high - cells[0].skill_low, 0.25 * scales[i][1],
+					0.1 * scales[i][1]);
 	}
 }
 
@@ -303,8 +310,9 @@ a_region_gets_its_own_shape(void **state)
 	double means[2] = {0};
 	Cell *cells;
 
-	scenario.traffic.origins = LIST(Origin, {.share = 1, .latency = LIST(double, 0, 90), .skill_shift = -1},
-									{.share = 0.5, .latency = LIST(double, 90, 0), .skill_shift = 1});
+	scenario.traffic.origins =
+		LIST(Origin, {.share = 1, .latency = LIST(double, 0, 90), .skill_shift = -1},
+			 {.share = 0.5, .latency = LIST(double, 90, 0), .skill_shift = 1});
 
 	Tuner *tuner = trained(&scenario, POLICY_PRICE);
 
@@ -329,12 +337,14 @@ the_curve_trades_wait_for_predictability(void **state)
 		for (int i = 1; i < (int) lengthof(points); i++)
 		{
 			assert_true(points[i].outlook.wait > points[i - 1].outlook.wait);
-			assert_true(points[i].outlook.metrics.predictability < points[i - 1].outlook.metrics.predictability);
+			assert_true(points[i].outlook.metrics.predictability <
+						points[i - 1].outlook.metrics.predictability);
 		}
 	}
 }
 
-/* Under the weights derived from a rule, neither a wider nor a narrower one is predicted to be better. */
+/* Under the weights derived from a rule, neither a wider nor a narrower one is predicted to be
+ * better. */
 static void
 derived_weights_make_the_rule_best(void **state)
 {
@@ -366,16 +376,20 @@ assert_sound(Tuner *tuner, double timeout)
 
 	assert_int_equal(tuner_predict(tuner, NULL, &prediction), CORE_OK);
 	assert_true(isfinite(prediction.overall.cost));
-	for (const CellOutlook *cell = prediction.cells; cell < prediction.cells + prediction.count; cell++)
+	for (const CellOutlook *cell = prediction.cells; cell < prediction.cells + prediction.count;
+		 cell++)
 	{
 		int region = cell->cell.region;
 
-		assert_true(cell->outlook.wait > 0 && cell->outlook.wait <= timeout && isfinite(cell->outlook.cost));
-		assert_true(tuner_price(tuner, region, cell->cell.bucket) > 0 || tuner_gap(tuner, region, region) > 0);
+		assert_true(cell->outlook.wait > 0 && cell->outlook.wait <= timeout &&
+					isfinite(cell->outlook.cost));
+		assert_true(tuner_price(tuner, region, cell->cell.bucket) > 0 ||
+					tuner_gap(tuner, region, region) > 0);
 	}
 }
 
-#define PICK(random, ...) ((double[]){__VA_ARGS__}[pg_prng_uint32(random) % lengthof(((double[]){__VA_ARGS__}))])
+#define PICK(random, ...)                                                                          \
+	((double[]){__VA_ARGS__}[pg_prng_uint32(random) % lengthof(((double[]){__VA_ARGS__}))])
 
 static void
 no_population_gives_nan_or_a_closed_rule(void **state)
@@ -385,14 +399,17 @@ no_population_gives_nan_or_a_closed_rule(void **state)
 	pg_prng_seed(&random, 7);
 	for (int trial = 0; trial < 120; trial++)
 	{
-		Scenario scenario = steady((int) PICK(&random, 1, 2, 2, 5, 100), PICK(&random, 0, 0.01, 1), 0.05);
+		Scenario scenario =
+			steady((int) PICK(&random, 1, 2, 2, 5, 100), PICK(&random, 0, 0.01, 1), 0.05);
 		CurvePoint limit[] = {{0, 0}, {PICK(&random, 0, 60), PICK(&random, 0, 100, INFINITY)}};
 		RoundReport report;
 
 		scenario.traffic.origins = ring_of_regions((int) PICK(&random, 0, 1, 2, 9));
 		scenario.traffic.skill_deviation = PICK(&random, 0, 1, 1e8);
 		scenario.match.team_size = (int) PICK(&random, 1, 1, 10);
-		scenario.match.weights = (Weights){PICK(&random, 0, 2, MAX_WEIGHT), PICK(&random, 0, 2, MAX_WEIGHT), PICK(&random, 0, 1, MAX_WEIGHT), PICK(&random, 0, MAX_WEIGHT)};
+		scenario.match.weights =
+			(Weights){PICK(&random, 0, 2, MAX_WEIGHT), PICK(&random, 0, 2, MAX_WEIGHT),
+					  PICK(&random, 0, 1, MAX_WEIGHT), PICK(&random, 0, MAX_WEIGHT)};
 		scenario.match.skill_gap = (Curve){(int) PICK(&random, 0, 1, 2), limit};
 		scenario.match.max_latency = (Curve){(int) PICK(&random, 0, 1, 2), limit};
 		scenario.timeout = PICK(&random, 0.001, 30, MAX_SECONDS);

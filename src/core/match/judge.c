@@ -233,6 +233,8 @@ offer_group(Pass *pass, Group *group, double cost)
 {
 	Group judged = *group;
 
+	if (cost < pass->best.cost)
+		cost += hesitation(pass, group);
 	if (cost >= pass->best.cost || (pass->timed && !holds_at_longest_wait(pass, &judged)) ||
 		!split_group(pass, &judged, 0))
 		return false;

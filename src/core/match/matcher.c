@@ -16,6 +16,7 @@
 #define CROWDED_POOL 128 /* worth trying the nearest neighbours first */
 #define BACKLOG 4096	 /* reading it is most of a pass, and searching it in vain must not be */
 #define NEWEST_TICKETS 64
+#define FEW_NEW 4	  /* new tickets are few if the pool is this many times larger */
 #define FAR_SIGHTED 4 /* of the newest, so many look through the whole pool */
 
 /* Work, in steps of about a nanosecond. */
@@ -60,8 +61,9 @@ search_shape(Pass *pass, bool thorough)
 {
 	if (pass->index.waiting > CROWDED_POOL && (take_nearest(pass) || (pass->found && !thorough)))
 		return;
-	search_groups(pass, pass->pool->count <= SMALL_POOL ? COMPLETE_EFFORT : ANCHOR_EFFORT,
-				  thorough);
+	if (seek_bargain(pass))
+		search_groups(pass, pass->pool->count <= SMALL_POOL ? COMPLETE_EFFORT : ANCHOR_EFFORT,
+					  thorough);
 	if (pass->found && thorough && pass->index.waiting <= CROWDED_POOL)
 		polish_best(pass);
 }
@@ -171,6 +173,34 @@ list_new_entries(Pass *pass, int *count)
 	return entries;
 }
 
+/* A newcomer with no match at all has made none possible, and its neighbours need not look again.
+ */
+static int
+keep_fruitful(Pass *pass, int *new_entries, int count)
+{
+	int kept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (!is_waiting(&pass->index, new_entries[i]))
+			continue;
+		set_anchor(pass, &pass->index.entries[new_entries[i]]);
+		search_anchor(pass, false);
+		if (pass->found || pass->cut_short)
+			new_entries[kept++] = new_entries[i];
+	}
+	return kept;
+}
+
+static bool
+is_listed(const int *entries, int count, int position)
+{
+	for (int i = 0; i < count; i++)
+		if (entries[i] == position)
+			return true;
+	return false;
+}
+
 typedef struct Credit
 {
 	int64 to_find;	 /* spent by searches that fail */
@@ -244,12 +274,15 @@ match_anchors(Pass *pass)
 	const Pool *pool = pass->pool;
 	SkillIndex *index = &pass->index;
 	int new_count = 0;
-	const int *new_entries = list_new_entries(pass, &new_count);
+	int *new_entries = list_new_entries(pass, &new_count);
 	bool has_prices = pass->policy != NULL && pass->policy->price != NULL;
 	Credit credit = starting_credit(pool);
 	bool is_oldest = true;
 
 	pass->passed_over = false;
+	if (new_entries != NULL && !has_prices && pass->full.seats > 2 &&
+		new_count * FEW_NEW < pool->count)
+		new_count = keep_fruitful(pass, new_entries, new_count);
 
 	for (int i = 0; i < pool->count && index->players >= pass->fewest_seats; i++)
 	{
@@ -265,7 +298,8 @@ match_anchors(Pass *pass)
 			continue;
 
 		/* Under prices the new ticket picks its match. Otherwise the oldest it enables does. */
-		bool stale = new_entries != NULL && ticket->searched && !is_impatient(pass, ticket);
+		bool stale = new_entries != NULL && !is_impatient(pass, ticket) &&
+					 (ticket->searched || !is_listed(new_entries, new_count, position));
 
 		if (credit.to_find >= (pass->far_sighted ? -MOST_CREDIT : 0) && !(stale && has_prices))
 		{

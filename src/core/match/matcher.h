@@ -284,6 +284,14 @@ struct Policy
 	 */
 	double (*price)(const Policy *policy, const Ticket *ticket);
 
+	/*
+	 * How prices allow for who else is waiting; see bargain.c. A ticket with no company pays
+	 * lone_markup times its price. With 0 for that, prices hold as they are.
+	 */
+	double lone_markup;
+	double company;
+	double hesitation;
+
 	/* A number for each ticket, worked out once a pass and given to allows_pair. */
 	double (*position)(const Policy *policy, const Ticket *ticket);
 	bool (*allows_pair)(const Policy *policy, const Ticket *a, double position_a, const Ticket *b,

@@ -161,7 +161,8 @@ typedef struct Pass
 	const Entry *anchor;
 	const Policy *binding; /* the policy, unless the anchor has run out of patience */
 	Shape shape;
-	double window; /* the widest skill gap */
+	double window;	   /* the widest skill gap */
+	RegionSet regions; /* worth searching */
 	Lineup best;
 	bool found;
 	bool far_sighted; /* it may look through the whole pool for partners */
@@ -180,6 +181,7 @@ typedef struct Pass
 	double *team_means;
 	double *team_points;
 	struct Search *search;
+	struct Board *board;
 	struct Recorder *recorder;
 
 	char *spare;
@@ -225,6 +227,10 @@ extern int best_region(const Pass *pass, const Group *group);
 /* nearest.c and search.c each offer groups that hold the anchor. */
 extern bool take_nearest(Pass *pass);
 extern void search_groups(Pass *pass, int64 effort, bool thorough);
+
+/* bargain.c. The first may offer groups, and says whether any regions are left to search. */
+extern bool seek_bargain(Pass *pass);
+extern double hesitation(Pass *pass, const Group *group);
 
 /* record.c */
 extern void record_match(Pass *pass, Lineup *lineup);

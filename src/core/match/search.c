@@ -232,7 +232,7 @@ search_groups(Pass *pass, int64 effort, bool thorough)
 	Search *search = get_search(pass);
 	bool has_prices = pass->policy != NULL && pass->policy->price != NULL;
 	bool priced = has_prices && pass->binding != NULL && pass->anchor->home != NO_REGION;
-	RegionSet regions = pass->anchor->reach;
+	RegionSet regions = pass->regions;
 
 	search->thorough = thorough;
 	search->tried = (RegionSet){0};

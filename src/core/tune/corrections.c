@@ -4,7 +4,7 @@
  *
  * Each metric has a scale and a shift, fitted by ridge least squares over a few hours. What that
  * leaves is learned over a day as ratios: by region, and for waits also by skill band, by both, by
- * party size and by roles. Each ratio is measured against the steps before it, so none chases
+ * party size and by class. Each ratio is measured against the steps before it, so none chases
  * another. A ticket that gave up counts as its wait so far plus a whole predicted one.
  */
 #include "core/tune/state.h"
@@ -114,24 +114,25 @@ forecast_factors(const Memory *memory, ForecastHead *head)
 		head->size_p90[i] = exp(lessons->size_p90[i].log_factor);
 	}
 	for (int i = 0; i < KEY_SLOTS; i++)
-		head->roles[i] = (KeyedFactor){lessons->role_keys[i], tally_ratio(&lessons->roles[i], 1)};
+		head->classes[i] =
+			(KeyedFactor){lessons->class_keys[i], tally_ratio(&lessons->classes[i], 1)};
 }
 
 static Tally *
-role_tally(Lessons *lessons, uint32 key)
+class_tally(Lessons *lessons, uint32 key)
 {
 	int rarest = 0;
 
 	for (int i = 0; i < KEY_SLOTS; i++)
 	{
-		if (lessons->role_keys[i] == key)
-			return &lessons->roles[i];
-		if (lessons->roles[i].count < lessons->roles[rarest].count)
+		if (lessons->class_keys[i] == key)
+			return &lessons->classes[i];
+		if (lessons->classes[i].count < lessons->classes[rarest].count)
 			rarest = i;
 	}
-	lessons->role_keys[rarest] = key;
-	lessons->roles[rarest] = (Tally){0};
-	return &lessons->roles[rarest];
+	lessons->class_keys[rarest] = key;
+	lessons->classes[rarest] = (Tally){0};
+	return &lessons->classes[rarest];
 }
 
 /* A step of Robbins and Monro's method, towards the factor that one wait in ten exceeds. */
@@ -165,18 +166,21 @@ learn_p90(Tuner *tuner, const Note *note, double promised)
 }
 
 static void
-learn_wait(Memory *memory, const Note *note, int band, double actual, double predicted)
+learn_wait(Memory *memory, const Note *note, int band, bool typical, double actual,
+		   double predicted)
 {
 	Lessons *lessons = &memory->lessons;
 	RegionLessons *region = &memory->rows[note->row].lessons;
 	Tally *size = &lessons->sizes[size_slot(note->size)];
 	double in_cell = predicted * cell_ratio(memory, note->row, band);
 
+	if (class_key(note) != 0)
+		add_to_tally(class_tally(lessons, class_key(note)), actual, in_cell * tally_ratio(size, 1));
+	if (!typical)
+		return;
+	add_to_tally(size, actual, in_cell);
 	add_to_tally(&lessons->bands[band], actual, predicted);
 	add_to_tally(&region->bands[band], actual, predicted);
-	if (note->role_key != 0)
-		add_to_tally(role_tally(lessons, note->role_key), actual, in_cell * tally_ratio(size, 1));
-	add_to_tally(size, actual, in_cell);
 }
 
 /* Also gives what had been predicted for the ticket: a wait of 0 if nothing had. */
@@ -193,7 +197,10 @@ learn_outcome(Tuner *tuner, const Note *note, double *predicted)
 
 	double place = grid_place(forecast->head.grid, note->skill);
 	double thin = thinness(&forecast->head, note->kind_key);
-	double wait = expected_wait(forecast, note->row, note->skill, note->size, note->role_key);
+	double wait = expected_wait(forecast, note->row, note->skill, note->size, class_key(note));
+
+	/* The rules were solved for the typical kind, and only its tickets can correct them. */
+	bool typical = thin < TYPICAL_THINNESS;
 
 	for (int metric = 0; metric < (note->event == MATCHED ? METRICS : WAIT + 1); metric++)
 	{
@@ -210,9 +217,11 @@ learn_outcome(Tuner *tuner, const Note *note, double *predicted)
 			/* One ticket that nothing could match is not to outweigh a day of others. */
 			y = Min(y / thin + (note->event == ABANDONED ? wait : 0),
 					20 * (wait + noise_floors[WAIT]));
-			learn_wait(memory, note, band_of((int) place), y, fitted);
+			learn_wait(memory, note, band_of((int) place), typical, y, fitted);
 		}
-		predicted[metric] = fitted * tally_ratio(&region->lessons.metrics[metric], 1);
+		predicted[metric] = fitted * thin * tally_ratio(&region->lessons.metrics[metric], 1);
+		if (!typical)
+			continue;
 		*fit = (Fit){fit->weight + weight, fit->x + weight * x, fit->y + weight * y,
 					 fit->xx + weight * x * x, fit->xy + weight * x * y};
 		add_to_tally(&region->lessons.metrics[metric], y, fitted);
@@ -242,7 +251,7 @@ age_lessons(Memory *memory, double seconds)
 	kept = exp(-Min(seconds / TALLY_MEMORY, 1));
 	age_tallies(lessons->bands, SKILL_BANDS, kept);
 	age_tallies(lessons->sizes, PARTY_SIZES, kept);
-	age_tallies(lessons->roles, KEY_SLOTS, kept);
+	age_tallies(lessons->classes, KEY_SLOTS, kept);
 	for (int row = 0; row < memory->header.rows; row++)
 	{
 		age_tallies(memory->rows[row].lessons.metrics, METRICS, kept);

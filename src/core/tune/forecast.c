@@ -121,17 +121,17 @@ thinness(const ForecastHead *head, uint32 kind_key)
 
 static double
 look_up_wait(const ForecastHead *head, const RegionForecast *region, double skill, int size,
-			 uint32 role_key)
+			 uint32 class)
 {
 	return between_buckets(region->waits, grid_place(head->grid, skill)) *
-		   head->sizes[size_slot(size)] * keyed_factor(head->roles, role_key, 1);
+		   head->sizes[size_slot(size)] * keyed_factor(head->classes, class, 1);
 }
 
 /* For a ticket of the typical kind, as if it never gave up; 0 if nothing is known. */
 double
-expected_wait(const Forecast *forecast, int row, double skill, int size, uint32 role_key)
+expected_wait(const Forecast *forecast, int row, double skill, int size, uint32 class)
 {
-	return look_up_wait(&forecast->head, &forecast->rows[row], skill, size, role_key);
+	return look_up_wait(&forecast->head, &forecast->rows[row], skill, size, class);
 }
 
 /* Scarce roles are left out of what is expected: those who wait for one had better not be choosy.
@@ -152,7 +152,7 @@ make_promise(const ForecastHead *head, const RegionForecast *region, const Ticke
 			 Promise *promise)
 {
 	double skill = mean_skill(ticket);
-	double wait = look_up_wait(head, region, skill, ticket->size, ticket->role_key) *
+	double wait = look_up_wait(head, region, skill, ticket->size, class_key(ticket)) *
 				  thinness(head, ticket->kind_key);
 	double factor = region->p90[band_of((int) grid_place(head->grid, skill))] *
 					head->size_p90[size_slot(ticket->size)];

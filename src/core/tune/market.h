@@ -84,7 +84,8 @@ typedef struct PolicyMethods
 	/* Multiplies a prediction made pair by pair, for what a whole group changes. */
 	void (*account_for_groups)(const Market *market, const Rules *rules, int row, double *factors);
 
-	Policy hooks;
+	/* Its hooks for the matcher, which may find the tuner through tuner_of(). */
+	Policy (*make_policy)(const Tuner *tuner);
 } PolicyMethods;
 
 extern const PolicyMethods price_methods;

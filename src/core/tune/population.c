@@ -10,9 +10,10 @@
 #define SKILL_MEMORY 86400.0
 #define KIND_MEMORY 900.0
 #define LATENCY_SAMPLES 500.0
+#define THINNESS_POWER 0.43
 
 #define BUCKETS_PER_DEVIATION (SKILL_BUCKETS / 8.0)
-#define FIRST_DEVIATION 2.0 /* in betas; it counts as two players */
+#define FIRST_DEVIATION 2.0	 /* in betas; it counts as two players */
 #define LEAST_DEVIATION 0.25 /* in betas, since new players all have one skill */
 #define TICKETS_AFTER_LEAP 10.0
 
@@ -118,7 +119,7 @@ age_population(Memory *memory, double seconds)
 	double kept = exp(-Min(seconds / KIND_MEMORY, 1));
 
 	scale_skills(memory, exp(-Min(seconds / SKILL_MEMORY, 1)));
-memory->sample.seen *= exp(-Min(seconds / SKILL_MEMORY, 1));
+	memory->sample.seen *= exp(-Min(seconds / SKILL_MEMORY, 1));
 	memory->kind_tickets *= kept;
 	for (int i = 0; i < KEY_SLOTS; i++)
 		memory->kinds[i] *= kept;
@@ -169,7 +170,8 @@ grid_for_sample(SkillSample *sample, double beta)
 	for (int i = 0; i < count; i++)
 		squares += pow(clamp(skills[i], skills[extremes], skills[count - 1 - extremes]) - mean, 2);
 
-	double width = fmax(sqrt(squares / (count + 1)), LEAST_DEVIATION * beta) / BUCKETS_PER_DEVIATION;
+	double width =
+		fmax(sqrt(squares / (count + 1)), LEAST_DEVIATION * beta) / BUCKETS_PER_DEVIATION;
 
 	return (Grid){mean - width * SKILL_BUCKETS / 2, width};
 }
@@ -185,7 +187,9 @@ fit_grid(Tuner *tuner)
 	memory->sample.changed = false;
 
 	Grid old = memory->grid, grid = grid_for_sample(&memory->sample, tuner->settings.beta);
-	double shift = fabs(grid_skill(grid, SKILL_BUCKETS / 2.0) - grid_skill(old, SKILL_BUCKETS / 2.0)) / (grid.width * BUCKETS_PER_DEVIATION);
+	double shift =
+		fabs(grid_skill(grid, SKILL_BUCKETS / 2.0) - grid_skill(old, SKILL_BUCKETS / 2.0)) /
+		(grid.width * BUCKETS_PER_DEVIATION);
 	double stretch = old.width > 0 ? fabs(log(grid.width / old.width)) : INFINITY;
 	double tickets = 0;
 
@@ -226,7 +230,8 @@ typical_kind_share(const Memory *memory)
 
 /*
  * Rules are solved for the typical kind. Among fewer players the best wait, gap and price all grow
- * as the square root of how many times fewer they are, which is here called thinness.
+ * by one factor, here called thinness. In one region it is the square root of how many times fewer
+ * they are; other regions soften that.
  */
 void
 forecast_kinds(const Memory *memory, ForecastHead *head)
@@ -234,7 +239,8 @@ forecast_kinds(const Memory *memory, ForecastHead *head)
 	double typical = typical_kind_share(memory);
 
 	for (int i = 0; i < KEY_SLOTS; i++)
-		head->kinds[i] = (KeyedFactor){memory->kind_keys[i],
-									   sqrt(typical / kind_share(memory, memory->kinds[i]))};
-	head->rare_kind = sqrt(typical / kind_share(memory, 0));
+		head->kinds[i] =
+			(KeyedFactor){memory->kind_keys[i],
+						  pow(typical / kind_share(memory, memory->kinds[i]), THINNESS_POWER)};
+	head->rare_kind = pow(typical / kind_share(memory, 0), THINNESS_POWER);
 }

@@ -124,7 +124,8 @@ follow_steps(const Market *market, const Step *steps, int count, int own, const 
 	raw->of[TEAM_BALANCE][own] =
 		team_size > 1 ? points * TEAM_SHARE * market->party_size / (team_size - 1) : 0;
 	raw->of[LATENCY][own] = latency * factors[LATENCY];
-	raw->of[WIN_RATE][own] = edge * factors[PREDICTABILITY] * (team_size > 1 ? TEAM_EDGE : pow(2.0 / market->seats, 0.25));
+	raw->of[WIN_RATE][own] = edge * factors[PREDICTABILITY] *
+							 (team_size > 1 ? TEAM_EDGE : pow(2.0 / market->seats, 0.25));
 }
 
 CoreStatus

@@ -7,8 +7,9 @@
  *
  *		sum over j of rate_j * max(0, v_i + v_j - c_ij) = kappa
  *
- * The left side is what waiting gains in a second. For one against one, kappa is the second that it
- * costs, and this is Bellman's equation. For larger matches kappa was found by simulation.
+ * The left side is what waiting gains in a second. For one against one, with kappa the second that
+ * it costs, this is Bellman's equation for a ticket that waits alone. Rivals for the same arrivals
+ * raise kappa a little, and larger matches raise it more.
  */
 #include "core/tune/market.h"
 
@@ -16,9 +17,13 @@
 #define SETTLED 0.02 /* the largest step that ends the sweeps, as a share of the price */
 #define FIRST_PRICE 20.0
 
-#define KAPPA_PER_SEAT 0.5
-#define PARTY_POWER 1.0
-#define LATENCY_FACTOR 1.0
+/* All of these were found by simulation; docs/tuning-method.md says how. */
+#define DUEL_KAPPA 1.2
+#define KAPPA_PER_SEAT 0.42
+#define TRAVEL 1.0
+#define LONE_MARKUP 1.22
+#define COMPANY 0.39
+#define HESITATION 0.65
 
 /* An overdue ticket's price grows by this share of each second. */
 #define AGEING 0.15
@@ -44,11 +49,17 @@ price_gaps(const Market *market, const Rules *rules, PairCosts *costs)
 	}
 }
 
+/*
+ * A pair can split the way between two regions, but in a group a lone traveller goes all of it.
+ * That happens where travel is dear beside the usual cost, and so rare.
+ */
 static float
 latency_cost(const Market *market, int row, int other)
 {
-	return LATENCY_FACTOR * 2 * market->settings->weights.latency *
-		   link_between(market, row, other)->excess;
+	double cost = 2 * market->settings->weights.latency * link_between(market, row, other)->excess;
+	double usual = market->tuner->forecast->head.overall.cost;
+
+	return market->seats > 2 ? cost * (1 + TRAVEL * cost / (cost + usual + 1e-9)) : cost;
 }
 
 static float
@@ -143,7 +154,8 @@ solve_prices(const Market *market, Rules *rules, bool thorough)
 	Host *host = market->tuner->host;
 	Solver solver = {.market = market, .rules = rules};
 
-	solver.kappa = KAPPA_PER_SEAT * market->seats * pow(market->party_size, PARTY_POWER);
+	solver.kappa =
+		(market->seats > 2 ? KAPPA_PER_SEAT * market->seats : DUEL_KAPPA) * market->party_size;
 
 	/* No price is above the cost of waiting until the ticket expires. */
 	solver.ceiling = market->tuner->settings.timeout +
@@ -216,9 +228,18 @@ price_accepts(const Market *market, const Rules *rules, int row, int other, Acce
 	return true;
 }
 
+/*
+ * A group lends its spare prices to a member whom no single partner would take. The slopes are what
+ * the corrections settle at in simulation, so that a young tuner starts near them.
+ */
 static void
 price_groups(const Market *market, const Rules *rules, int row, double *factors)
 {
+	double crowd = 1 - 2.0 / Max(market->seats, 2);
+
+	factors[WAIT] = 0.9 - 0.5 * crowd;
+	factors[PREDICTABILITY] = 1 + 0.5 * crowd;
+	factors[LATENCY] = 1 + 1.5 * crowd;
 }
 
 /* One who weighs the same match as dearer can expect a dearer one, though less than in proportion.
@@ -252,5 +273,13 @@ ticket_price(const Policy *policy, const Ticket *ticket)
 	return clamp(price + AGEING * overdue(tuner, ticket, skill), 0, MAX_SECONDS);
 }
 
-const PolicyMethods price_methods = {
-	solve_prices, price_accepts, price_groups, {.price = ticket_price}};
+static Policy
+price_policy(const Tuner *tuner)
+{
+	return (Policy){.price = ticket_price,
+					.lone_markup = LONE_MARKUP,
+					.company = COMPANY,
+					.hesitation = HESITATION};
+}
+
+const PolicyMethods price_methods = {solve_prices, price_accepts, price_groups, price_policy};

@@ -22,12 +22,18 @@
 #define MAX_NOTES 24
 #define SAMPLED_SKILLS 128
 #define PARTY_SIZES 8 /* larger parties count with the last */
-#define KEY_SLOTS 16  /* the commonest kinds, or sets of roles */
+#define KEY_SLOTS 16  /* the commonest kinds, or classes */
+
+/* Up to this, a kind is about as common as the one that the rules are solved for. */
+#define TYPICAL_THINNESS 1.4
 
 #define row_of(region) ((region) + 1)
 #define region_of(row) ((row) -1)
 #define band_of(bucket) ((bucket) / (SKILL_BUCKETS / SKILL_BANDS))
 #define size_slot(size) (Min(size, PARTY_SIZES) - 1)
+
+/* A class is a kind and a set of roles together; 0 where a queue has neither. */
+#define class_key(ticket) ((ticket)->kind_key * 31 + (ticket)->role_key)
 
 /* Gives low for NaN. */
 static inline double
@@ -119,9 +125,9 @@ typedef struct Note
 	uint32 kind_key;
 	uint32 role_key;
 	float unwatched; /* seconds of its wait that watch.c has not counted yet */
-float actual[METRICS];
-uint32 padding;
-double skill;
+	float actual[METRICS];
+	uint32 padding;
+	double skill;
 } Note;
 
 /* Tickets and seconds, each weighed down with age, from the shortest memory to the longest. */
@@ -178,8 +184,8 @@ typedef struct Lessons
 	Line lines[METRICS];
 	Tally bands[SKILL_BANDS];
 	Tally sizes[PARTY_SIZES];
-	Tally roles[KEY_SLOTS];
-	uint32 role_keys[KEY_SLOTS];
+	Tally classes[KEY_SLOTS];
+	uint32 class_keys[KEY_SLOTS];
 	Drift p90;
 	Drift size_p90[PARTY_SIZES];
 } Lessons;
@@ -286,7 +292,7 @@ typedef struct ForecastHead
 	Outlook overall;
 	float sizes[PARTY_SIZES];
 	float size_p90[PARTY_SIZES];
-	KeyedFactor roles[KEY_SLOTS];
+	KeyedFactor classes[KEY_SLOTS];
 	KeyedFactor kinds[KEY_SLOTS]; /* their thinness */
 	float rare_kind;			  /* that of any other */
 } ForecastHead;
@@ -358,7 +364,7 @@ extern void forecast_kinds(const Memory *memory, ForecastHead *head);
 /* forecast.c */
 extern double thinness(const ForecastHead *head, uint32 kind_key);
 extern double expected_wait(const Forecast *forecast, int row, double skill, int size,
-							uint32 role_key);
+							uint32 class);
 extern double wait_until_timeout(double wait, double timeout);
 
 /* corrections.c */

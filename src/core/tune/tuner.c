@@ -145,7 +145,7 @@ bind_policy(Tuner *tuner)
 
 	if (methods == NULL || tuner->pulse->age < WARM_UP_SECONDS)
 		return NULL;
-	tuner->policy = methods->hooks;
+	tuner->policy = methods->make_policy(tuner);
 	tuner->policy.surcharge = tuner->rules->surcharge;
 	tuner->policy.team_balance_limit = tuner->rules->team_balance_limit;
 	tuner->policy.patience = PATIENCE * tuner->settings.timeout;

@@ -38,10 +38,10 @@ watch_waiting(Tuner *tuner, const Pool *pool, double seconds)
 	{
 		int row = row_of(ticket->home);
 
-		expect_matches(
-			tuner, row,
-			expected_wait(tuner->forecast, row, mean_skill(ticket), ticket->size, ticket->role_key),
-			ticket->kind_key, clamp(ticket->wait, 0, seconds));
+		expect_matches(tuner, row,
+					   expected_wait(tuner->forecast, row, mean_skill(ticket), ticket->size,
+									 class_key(ticket)),
+					   ticket->kind_key, clamp(ticket->wait, 0, seconds));
 	}
 }
 
