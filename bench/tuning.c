@@ -27,22 +27,7 @@ percent_change(double value, double from)
 static void
 print_score(Score score)
 {
-	printf(" %8.1f (%5.0f)", score.all.cost, score.focus.cost);
-}
-
-static void
-report_days(void)
-{
-	printf("Cost per player, and off-peak\n%-16s %16s %16s\n", "", "truematch", "price");
-	for (int day = 0; day < STANDARD_DAYS; day++)
-	{
-		Trial trial = trial_of(standard_day(day));
-
-		printf("%-16s", trial.scenario.name);
-		print_score(run_trial(&trial, POLICY_TRUEMATCH, 1));
-		print_score(run_trial(&trial, POLICY_PRICE, 1));
-		printf("\n");
-	}
+	printf(" %8.2f (%5.0f)", score.all.cost, score.focus.cost);
 }
 
 static void
@@ -189,6 +174,8 @@ report_drop(void)
 		Trial trial = {standard_day(day), drop.at_hour, drop.at_hour + drop.hours, seeds};
 
 		trial.scenario.traffic.surges = (SettingList){1, &drop};
+		trial.scenario.warm_up_hours = 1;
+		trial.scenario.hours = 3;
 		if (day != SPARSE)
 			compare_with_widening(&trial, true);
 	}
@@ -239,6 +226,9 @@ report_others(void)
 	{
 		Trial trial = trial_of(others[i]);
 
+		/* From the peak to the trough. */
+		trial.scenario.warm_up_hours = 1;
+		trial.scenario.hours = 12;
 		compare_with_widening(&trial, false);
 	}
 }
@@ -270,36 +260,37 @@ count_promise(void *context, const Outcome *outcome)
 }
 
 static void
-report_waits(void)
+print_promises(const Promises *groups)
 {
-	printf(
-		"Promised waits, at worst over 4 regions and 7 skill bands (targets: 10%%, and 87-93%%)\n");
-	for (int day = 0; day < STANDARD_DAYS; day++)
-		for (int policy = POLICY_TRUEMATCH; policy <= POLICY_PRICE; policy++)
+	double bias[] = {INFINITY, -INFINITY}, covered[] = {INFINITY, -INFINITY};
+
+	for (const Promises *group = groups; group < groups + REGIONS + BANDS; group++)
+	{
+		bias[0] = fmin(bias[0], percent_change(group->promised, group->waited));
+		bias[1] = fmax(bias[1], percent_change(group->promised, group->waited));
+		covered[0] = fmin(covered[0], 100 * group->covered / group->tickets);
+		covered[1] = fmax(covered[1], 100 * group->covered / group->tickets);
+	}
+	printf("   mean %+5.1f%% to %+5.1f%%   p90 covers %.1f%% to %.1f%%\n", bias[0], bias[1],
+		   covered[0], covered[1]);
+}
+
+static void
+report_days(void)
+{
+	printf("Cost per player, and off-peak. Promised waits at worst over 4 regions and 7 skill "
+		   "bands (targets: 10%%, and 87-93%%)\n");
+	for (int policy = POLICY_PRICE; policy >= POLICY_TRUEMATCH; policy--)
+		for (int day = 0; day < STANDARD_DAYS; day++)
 		{
-			Scenario scenario = standard_day(day);
+			Trial trial = trial_of(standard_day(day));
 			Promises groups[REGIONS + BANDS] = {0};
-			double bias[] = {INFINITY, -INFINITY}, covered[] = {INFINITY, -INFINITY};
 
-			for (int seed = 1; seed <= seeds; seed++)
-			{
-				Simulation simulation = plan_day(&scenario, policy, seed);
-				Summary summary;
-
-				simulation.on_outcome = count_promise;
-				simulation.context = groups;
-				simulate(test_host, &simulation, &summary);
-				test_host_reset();
-			}
-			for (const Promises *group = groups; group < groups + lengthof(groups); group++)
-			{
-				bias[0] = fmin(bias[0], percent_change(group->promised, group->waited));
-				bias[1] = fmax(bias[1], percent_change(group->promised, group->waited));
-				covered[0] = fmin(covered[0], 100 * group->covered / group->tickets);
-				covered[1] = fmax(covered[1], 100 * group->covered / group->tickets);
-			}
-			printf("%-16s %-10s mean %+5.1f%% to %+5.1f%%   p90 covers %.1f%% to %.1f%%\n",
-				   scenario.name, policy_names[policy], bias[0], bias[1], covered[0], covered[1]);
+			trial.on_outcome = count_promise;
+			trial.context = groups;
+			printf("%-16s %-10s", trial.scenario.name, policy_names[policy]);
+			print_score(run_trial(&trial, policy, 1));
+			print_promises(groups);
 		}
 }
 
@@ -391,8 +382,7 @@ static const struct
 } sections[] = {
 	{"days", report_days},	   {"baselines", report_baselines}, {"talk", report_talk},
 	{"curve", report_curve},   {"drop", report_drop},			{"week", report_week},
-	{"others", report_others}, {"waits", report_waits},			{"alarms", report_alarms},
-	{"speed", report_speed},
+	{"others", report_others}, {"alarms", report_alarms},		{"speed", report_speed},
 };
 
 int

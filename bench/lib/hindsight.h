@@ -9,7 +9,7 @@
 
 #include "scenarios.h"
 
-#define SEARCH_EVALUATIONS 40
+#define SEARCH_EVALUATIONS 30
 
 /* The search makes fewer passes, which delays every candidate alike. */
 #define SEARCH_PASS_SECONDS 5
@@ -32,6 +32,8 @@ typedef struct Trial
 	double focus_from;
 	double focus_to;
 	int seeds;
+	void (*on_outcome)(void *context, const Outcome *outcome);
+	void *context;
 } Trial;
 
 static inline void
@@ -58,6 +60,8 @@ run_trial(const Trial *trial, PolicyKind policy, double pass_seconds)
 		Summary summary;
 
 		simulation.pass_seconds = pass_seconds;
+		simulation.on_outcome = trial->on_outcome;
+		simulation.context = trial->context;
 		if (policy == POLICY_RULES)
 			simulation.tuner = NULL;
 		simulate(test_host, &simulation, &summary);

@@ -11,6 +11,10 @@
 #define FIRST_SAMPLES 32
 #define SAMPLES_PER_PASS 256
 
+/* After so many tickets of a pass, only every so many matches are learned from. All are counted. */
+#define LESSONS_PER_PASS 2000
+#define LESSON_STRIDE 16
+
 void
 file_notes(Tuner *tuner)
 {
@@ -123,28 +127,43 @@ estimate_win_chances(const Pool *pool, const Match *match, double *chances)
 		chances[team] /= sum;
 }
 
+static void
+note_match(Tuner *tuner, const Pool *pool, const Match *match, bool learns)
+{
+	static const double unpredicted[METRICS];
+	double chances[MAX_MATCH_PLAYERS];
+	bool has_chances = learns && match->opening == NO_OPENING;
+
+	if (has_chances)
+		estimate_win_chances(pool, match, chances);
+	for (const Placement *seat = match->placements; seat < match->placements + match->count; seat++)
+	{
+		const Ticket *ticket = &pool->tickets[seat->ticket];
+		Note counted = {.event = MATCHED,
+						.row = row_of(ticket->home),
+						.size = ticket->size,
+						.actual[WAIT] = Max(ticket->wait, 0)};
+		Note *note = learns ? take_note(tuner, MATCHED, ticket) : &counted;
+
+		note->actual[PREDICTABILITY] = seat->metrics.predictability;
+		note->actual[TEAM_BALANCE] = seat->metrics.team_balance;
+		note->actual[LATENCY] = seat->metrics.latency;
+		note->actual[WIN_RATE] = has_chances ? 100 * (chances[seat->team] - 1.0 / match->teams) : 0;
+		if (!learns)
+			watch_outcome(tuner, note, unpredicted);
+	}
+}
+
 void
 tuner_note_matches(Tuner *tuner, const Pool *pool, const MatchList *matches)
 {
-	double chances[MAX_MATCH_PLAYERS];
+	int tickets = 0;
 
-	for (const Match *match = matches->matches; match < matches->matches + matches->count; match++)
+	for (int i = 0; i < matches->count; i++)
 	{
-		bool whole = match->opening == NO_OPENING;
-
-		if (whole)
-			estimate_win_chances(pool, match, chances);
-		for (int i = 0; i < match->count; i++)
-		{
-			const Placement *placement = &match->placements[i];
-			Note *note = take_note(tuner, MATCHED, &pool->tickets[placement->ticket]);
-
-			note->actual[PREDICTABILITY] = placement->metrics.predictability;
-			note->actual[TEAM_BALANCE] = placement->metrics.team_balance;
-			note->actual[LATENCY] = placement->metrics.latency;
-			note->actual[WIN_RATE] =
-				whole ? 100 * (chances[placement->team] - 1.0 / match->teams) : 0;
-		}
+		note_match(tuner, pool, &matches->matches[i],
+				   tickets < LESSONS_PER_PASS || i % LESSON_STRIDE == 0);
+		tickets += matches->matches[i].count;
 	}
 }
 

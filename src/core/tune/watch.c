@@ -50,9 +50,10 @@ watch_outcome(Tuner *tuner, const Note *note, const double *predicted)
 {
 	Watch *watch = &tuner->memory->rows[note->row].watch;
 
-	expect_matches(tuner, note->row,
-				   predicted[WAIT] / thinness(&tuner->forecast->head, note->kind_key),
-				   note->kind_key, note->unwatched);
+	if (predicted[WAIT] > 0)
+		expect_matches(tuner, note->row,
+					   predicted[WAIT] / thinness(&tuner->forecast->head, note->kind_key),
+					   note->kind_key, note->unwatched);
 	watch->tickets++;
 	watch->players += note->size;
 	watch->matched += note->event == MATCHED;
