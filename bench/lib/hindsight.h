@@ -179,8 +179,23 @@ best_static(const Trial *trial)
 			before = Min(before, cost);
 		}
 	}
+	/* The minimum is flat, so it is settled on all seeds and in finer steps. */
 	search.seeds = trial->seeds;
-	return run_window(search, best, 1);
+
+	Score score = run_window(search, best, 1);
+
+	for (int direction = -1; direction <= 1; direction += 2)
+		for (;;)
+		{
+			double knobs[KNOBS] = {best[GAP] * pow(1.04, direction), best[LATENCY_LIMIT]};
+			Score next = run_window(search, knobs, 1);
+
+			if (next.all.cost >= score.all.cost)
+				break;
+			score = next;
+			best[GAP] = knobs[GAP];
+		}
+	return score;
 }
 
 /* The rules of the Splitgate post. */

@@ -29,6 +29,7 @@ SELECT ok(predicted_cost > predicted_wait AND actual_cost IS NULL, 'is logged wi
 FROM matchmake.tuning_log;
 SELECT rules_of('q') AS tuned \gset
 SELECT is(max(solved_at), matchmake.now(), 'its rules show at once') FROM matchmake.rules;
+CREATE TEMP TABLE first_round AS SELECT ticket_id FROM matchmake.tickets WHERE ended_at IS NOT NULL;
 SELECT matchmake.tick();
 SELECT is(rules_of('q'), :'tuned', 'and the next pass adopts them');
 
@@ -39,10 +40,11 @@ SELECT unnest(ARRAY[
        within(l.predicted_cost / t.cost, 0.8, 1.25, 'which is near the prediction')])
 FROM matchmake.tuning_log l,
      (SELECT count(*) AS tickets, avg(cost) AS cost FROM matchmake_internal.ended_ticket
-      WHERE seconds(ended_at) > 900) t
+      WHERE ticket_id NOT IN (TABLE first_round)) t
 WHERE entry = 1;
 SELECT results_eq('SELECT region, tickets FROM matchmake.tuning_regions ORDER BY 1',
-                  'SELECT region, count(*) FROM matchmake.tickets WHERE seconds(ended_at) > 900 GROUP BY 1 ORDER BY 1',
+                  'SELECT region, count(*) FROM matchmake.tickets
+                   WHERE ended_at IS NOT NULL AND ticket_id NOT IN (TABLE first_round) GROUP BY 1 ORDER BY 1',
                   'by region too');
 
 -- Personal waits.

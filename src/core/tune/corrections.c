@@ -16,6 +16,9 @@
 #define FIT_PRIOR 10.0
 #define TALLY_PRIOR 15.0
 
+/* In steady traffic a shift cannot be told from a scale, and is then better left near zero. */
+#define SHIFT_RIDGE 0.05
+
 /* An exponential wait has a p90 of ln 10 means. Errors in the mean add a little. */
 #define FIRST_P90 2.5
 #define P90_STEP 8.0
@@ -30,7 +33,7 @@ fit_line(const Fit *fit, Metric metric)
 {
 	double shift_prior = FIT_PRIOR / (noise_floors[metric] * noise_floors[metric]);
 	double scale_prior = metric == WIN_RATE ? 0.01 * FIT_PRIOR : 0.3 * FIT_PRIOR;
-	double weight = fit->weight + shift_prior;
+	double weight = (1 + SHIFT_RIDGE) * fit->weight + shift_prior;
 	double xx = fit->xx + scale_prior, xy = fit->xy + scale_prior;
 	double shift = (xx * fit->y - fit->x * xy) / (weight * xx - fit->x * fit->x);
 
