@@ -12,7 +12,7 @@
 #include "core/novice/trainer.h"
 
 #define MAX_CANDIDATES 16
-#define DEFAULT_TRAINING_MEMORY 256
+#define DEFAULT_TRAINING_MEMORY 192
 
 typedef struct Candidate
 {
