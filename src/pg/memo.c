@@ -26,6 +26,20 @@ notice_change(Datum unused, Oid table)
 	outdated |= table == InvalidOid || list_member_oid(watched_tables, table);
 }
 
+/* A new row sends no invalidation, so none tells of its being rolled back. */
+static void
+notice_rollback(XactEvent event, void *unused)
+{
+	outdated |= event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE;
+}
+
+static void
+notice_partial_rollback(SubXactEvent event, SubTransactionId id, SubTransactionId parent,
+						void *unused)
+{
+	outdated |= event == SUBXACT_EVENT_ABORT_SUB;
+}
+
 static void
 forget_all(void)
 {
@@ -33,6 +47,8 @@ forget_all(void)
 	{
 		context = AllocSetContextCreate(TopMemoryContext, "matchmake memo", ALLOCSET_SMALL_SIZES);
 		CacheRegisterRelcacheCallback(notice_change, 0);
+		RegisterXactCallback(notice_rollback, NULL);
+		RegisterSubXactCallback(notice_partial_rollback, NULL);
 	}
 	MemoryContextReset(context);
 
