@@ -97,7 +97,8 @@ CREATE TABLE matchmake_internal.adjustment (
 
 CREATE INDEX adjustment_of_all ON matchmake_internal.adjustment (ladder_id)
 WHERE player IS NULL;
-CREATE INDEX adjustment_of_player ON matchmake_internal.adjustment (player) WHERE player IS NOT NULL;
+CREATE INDEX adjustment_of_player ON matchmake_internal.adjustment (player, ladder_id, after DESC)
+WHERE player IS NOT NULL;
 
 CREATE TABLE matchmake_internal.season_rating (
     ladder_id integer NOT NULL,

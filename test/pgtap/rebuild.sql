@@ -135,5 +135,15 @@ SELECT throws_ok($$SELECT matchmake.set_rating('maps', 'x', 'NaN')$$, '22023');
 SELECT throws_ok($$SELECT matchmake.set_rating('maps', 'x', 1, 0)$$, '22023');
 SELECT throws_ok($$SELECT matchmake.start_season('maps', 2)$$, '22023');
 
+-- The void takes away the match that the first adjustment came after.
+SELECT matchmake.create_ladder(name, '{"model": "elo"}'),
+       (SELECT count(*) FROM matchmake.record_result(name, '{x,y}', '{1,2}', '{1,2}', external_id => 'only')),
+       matchmake.set_rating(name, 'x', 1000), matchmake.void_match(name, 'only')
+FROM unnest('{reset,season}'::text[]) name;
+SELECT matchmake.set_rating('reset', 'x', 2000), matchmake.rebuild_ladder('reset');
+SELECT matchmake.start_season('season', 0.5), matchmake.rebuild_ladder('season');
+SELECT results_eq($$SELECT mu FROM matchmake.ratings WHERE player = 'x' ORDER BY ladder$$,
+                  '{2000,1250}'::float8[], 'adjustments keep their order after a void');
+
 SELECT finish();
 ROLLBACK;

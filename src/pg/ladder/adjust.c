@@ -69,12 +69,41 @@ present_era(const Ladder *ladder)
 	return era;
 }
 
+/* The place of the latest earlier adjustment, which a void can leave after every result. */
+static TimestampTz
+latest_adjustment(const Roster *roster, int32 player)
+{
+	Datum id = Int32GetDatum(roster->ladder->id);
+	Store *store = store_open("adjustment", STORE_READ);
+	StoreKey key = STORE_KEY("adjustment_pkey", id);
+	TimestampTz after = NEVER;
+
+	if (player != ALL_PLAYERS)
+		key = STORE_KEY("adjustment_of_player", PointerGetDatum(roster->members[player].name), id);
+
+	StoreScan *scan = store_scan(store, key);
+
+	for (Row *row; (row = store_next(scan)) != NULL;)
+	{
+		after = DatumGetTimestampTz(row_get(row, ADJUSTMENT_AFTER));
+
+		/* One player's come latest first. */
+		if (player != ALL_PLAYERS)
+			break;
+	}
+	store_end_scan(scan);
+	store_close(store);
+	return after;
+}
+
 /* The roster holds the players to adjust, locked. */
 static void
 adjust(Roster *roster, const LadderAdjustment *adjustment)
 {
-	TimestampTz after = present_era(roster->ladder).after;
+	TimestampTz era = present_era(roster->ladder).after;
+	TimestampTz after = latest_adjustment(roster, adjustment->player);
 
+	after = Max(after, era);
 	for (int32 player = 0; player < roster->count; player++)
 		after = Max(after, roster->ratings[player].last_played);
 
