@@ -309,6 +309,28 @@ a_spectator_is_not_rated_and_tilts_no_forecast(void **state)
 	}
 }
 
+static void
+a_team_that_never_played_is_no_yardstick(void **state)
+{
+	for_each_model(model)
+	{
+		Table *without = play(new_table(model, 3, 2));
+		Table *with = new_table(model, 4, 2);
+		Table *walkover = new_table(model, 2, 1);
+
+		/* The first team is the absent one, and ties for last. */
+		with->seats[0].participation = with->seats[1].participation = 0;
+		with->ranks[0] = with->ranks[3];
+		play(with);
+		assert_rating(with, 0, model.mu, model.sigma, 1e-12);
+		for (int i = 0; i < 6; i++)
+			assert_rating(with, i + 2, without->ratings[i].mu, without->ratings[i].sigma, 0);
+
+		walkover->seats[0].participation = 0;
+		assert_near(gain(play(walkover), 1), 0, 0);
+	}
+}
+
 static double
 draw_from(pg_prng_state *random, const double *values, int count)
 {
@@ -454,6 +476,7 @@ main(void)
 		table_test(a_wide_margin_counts_for_more),
 		table_test(absence_widens_sigma_up_to_a_newcomers),
 		table_test(a_spectator_is_not_rated_and_tilts_no_forecast),
+		table_test(a_team_that_never_played_is_no_yardstick),
 		table_test(the_order_of_teams_and_players_never_matters),
 		table_test(no_input_in_range_gives_a_nan),
 	};

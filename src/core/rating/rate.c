@@ -160,21 +160,99 @@ close_match(Rated *rated, const ModelType *type)
 	}
 }
 
+/* Numbers from 1 the teams in which anyone played, gives the others 0, and returns how many. */
+static int
+number_present_teams(const Lineup *lineup, int16 *numbers)
+{
+	int16 teams = 0;
+
+	memset(numbers, 0, sizeof(int16) * lineup->teams);
+	for (int i = 0; i < lineup->count; i++)
+		if (lineup->entrants[i].participation > 0)
+			numbers[lineup->entrants[i].team] = 1;
+	for (int t = 0; t < lineup->teams; t++)
+		if (numbers[t] != 0)
+			numbers[t] = ++teams;
+	return teams;
+}
+
+/*
+ * A team in which nobody played is no yardstick: its performance would be taken as exactly zero,
+ * and drag down any team that tied with it. So the others are updated as a match of their own.
+ */
+static void
+update_present_teams(Rated *rated, const ModelType *type)
+{
+	const MatchResult *whole = rated->match;
+	int16 numbers[MAX_MATCH_PLAYERS];
+	int teams = number_present_teams(&rated->lineup, numbers);
+
+	if (teams == whole->teams)
+		type->update(rated);
+	if (teams == whole->teams || teams < 2)
+		return;
+
+	Entrant entrants[MAX_MATCH_PLAYERS];
+	Seat seats[MAX_MATCH_PLAYERS];
+	int32 ranks[MAX_MATCH_PLAYERS];
+	size_t width = whole->statistic_count;
+	float *statistics = host_array(rated->host, float, 1 + (width * whole->count));
+	MatchResult match = *whole;
+	int count = 0;
+
+	for (int i = 0; i < whole->count; i++)
+	{
+		int16 team = numbers[whole->seats[i].team - 1];
+
+		if (team == 0)
+			continue;
+		ranks[team - 1] = whole->ranks[whole->seats[i].team - 1];
+		seats[count] = whole->seats[i];
+		seats[count].team = team;
+		entrants[count] = rated->lineup.entrants[i];
+		entrants[count].team = team - 1;
+		for (size_t s = 0; s < width; s++)
+			statistics[count * width + s] = whole->statistics[i * width + s];
+		count++;
+	}
+	match.count = count;
+	match.seats = seats;
+	match.teams = teams;
+	match.ranks = ranks;
+	match.statistics = statistics;
+	type->update(&(Rated){
+		rated->host, rated->model, &match, rated->ratings, {count, entrants, teams, ranks}});
+	rated->host->release(rated->host, statistics);
+
+	for (int i = whole->count - 1; i >= 0; i--)
+		if (numbers[whole->seats[i].team - 1] != 0)
+		{
+			rated->lineup.entrants[i].mu = entrants[--count].mu;
+			rated->lineup.entrants[i].variance = entrants[count].variance;
+		}
+}
+
 static void
 update(Rated *rated, const ModelType *type, double weight)
 {
 	const Model *model = rated->model;
 	Entrant *entrants = rated->lineup.entrants;
 	Entrant before[MAX_MATCH_PLAYERS];
+	bool all_played = true;
 
 	for (int i = 0; i < rated->lineup.count; i++)
 	{
 		entrants[i].participation = weight > 0 ? rated->match->seats[i].participation : 0;
 		if (entrants[i].participation > 0)
 			entrants[i].variance += model->tau * model->tau;
+		else
+			all_played = false;
 		before[i] = entrants[i];
 	}
-	type->update(rated);
+	if (all_played)
+		type->update(rated);
+	else
+		update_present_teams(rated, type);
 	for (int i = 0; i < rated->lineup.count; i++)
 	{
 		if (weight != 1 && weight > 0)
