@@ -79,6 +79,10 @@ SELECT is(imported(query), :'expected', label) FROM (VALUES
     ('Unix times, teams from 0',
      $$SELECT match_id::int8, extract(epoch FROM played_at)::int8 * (1 + match_id % 2 * 999) AS played_at, player,
               team - 1 AS team, rank::int2, kills, home, quit, seconds, mode FROM clean$$),
+    ('times in microseconds, nanoseconds and bare digits',
+     $$SELECT match_id, (ARRAY[extract(epoch FROM played_at)::int8 * 1000000, extract(epoch FROM played_at)::int8 * 1000000000,
+                               to_char(played_at, 'YYYYMMDD0000')::int8, to_char(played_at, 'YYYYMMDD000000')::int8])[team + rank * 2 - 2] AS played_at,
+              player, team, rank, kills, home, quit, seconds, mode FROM clean$$),
     ('slices, of which the last counts',
      $$SELECT match_id, to_char(played_at, 'YYYYMMDD') AS played_at, player, team, rank, kills * slice / 3 AS kills,
               home, quit, seconds * slice / 3 AS seconds, mode, slice, 'tank' AS character

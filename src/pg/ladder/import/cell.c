@@ -14,7 +14,7 @@
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
-/* As seconds since 1970 this is the year 5138, so a larger number is taken for milliseconds. */
+/* As seconds since 1970 this is the year 5138, so a larger number is in a finer unit. */
 #define MAX_UNIX_SECONDS 1e11
 
 void
@@ -197,20 +197,37 @@ cell_flag(Column *column, Datum value, bool *flag)
 static Datum
 from_unix_time(double number)
 {
-	return DirectFunctionCall1(
-		float8_timestamptz,
-		Float8GetDatum(fabs(number) > MAX_UNIX_SECONDS ? number / 1000 : number));
+	for (int unit = 0; unit < 3 && fabs(number) > MAX_UNIX_SECONDS; unit++)
+		number /= 1000;
+	return DirectFunctionCall1(float8_timestamptz, Float8GetDatum(number));
 }
 
-/* 20170809 is a date. As seconds it would be in 1970, before there were games to log. */
 static bool
-is_compact_date(double number)
+is_compact_date(int64 digits)
 {
-	int day = (int) fmod(number, 100);
-	int month = (int) fmod(number / 100, 100);
+	int64 day = digits % 100;
+	int64 month = digits / 100 % 100;
 
-	return number >= 18000101 && number <= 22001231 && number == floor(number) && month >= 1 &&
-		   month <= 12 && day >= 1 && day <= 31;
+	return digits >= 18000101 && digits <= 22001231 && month >= 1 && month <= 12 && day >= 1 &&
+		   day <= 31;
+}
+
+/*
+ * 20170809, 201708091230 and 20170809123000 are dates. As Unix times they would be from before
+ * there were games to log, or centuries ahead. NULL for any other number.
+ */
+static char *
+compact_time(Cell cell)
+{
+	int64 digits;
+
+	if (!parse_integer(cell, &digits))
+		return NULL;
+	for (int64 clock = 1; clock <= 1000000; clock *= clock == 1 ? 10000 : 100)
+		if (is_compact_date(digits / clock))
+			return psprintf("%dT%06d", (int) (digits / clock),
+							(int) (digits % clock * (1000000 / clock)));
+	return NULL;
 }
 
 CellStatus
@@ -228,11 +245,13 @@ cell_time(Column *column, Datum value, TimestampTz *time)
 
 		if (status == CELL_MISSING)
 			return status;
-		if (status == CELL_OK && !is_compact_date(number))
+
+		char *written = status == CELL_OK ? compact_time(cell) : pnstrdup(cell.data, cell.bytes);
+
+		if (written == NULL)
 			value = from_unix_time(number);
 		else
-			value = DirectFunctionCall3(timestamptz_in,
-										CStringGetDatum(pnstrdup(cell.data, cell.bytes)),
+			value = DirectFunctionCall3(timestamptz_in, CStringGetDatum(written),
 										ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
 	}
 	*time = DatumGetTimestampTz(value);
