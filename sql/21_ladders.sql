@@ -98,7 +98,7 @@ FROM matchmake_internal.result r, generate_series(1, cardinality(r.ranks)) t (te
 -- For queries by match or by time.
 CREATE VIEW matchmake_internal.rated_seat AS
 SELECT r.match_id, r.ladder_id, r.played_at, r.voided, p.position::integer, p.player,
-    r.team[p.position] AS team,
+    r.team[p.position] AS team, r.ranks,
     r.ranks[r.team[p.position]] AS rank,
     r.forecast[r.team[p.position]] AS win_probability,
     CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 3] END AS mu_before,
@@ -122,7 +122,7 @@ SUPPORT matchmake_internal.implied_condition;
 -- The same rows, for queries that may be by player.
 CREATE VIEW matchmake_internal.rated_player AS
 SELECT r.match_id, r.ladder_id, r.played_at, r.voided, p.position, a.player,
-    r.team[p.position] AS team,
+    r.team[p.position] AS team, r.ranks,
     r.ranks[r.team[p.position]] AS rank,
     r.forecast[r.team[p.position]] AS win_probability,
     CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 3] END AS mu_before,

@@ -12,6 +12,12 @@ CREATE VIEW matchmake_internal.job_kinds (job, schedule, statements) AS VALUES
                       settings -> 'scheduled_novice_training')
         FROM matchmake.ladders WHERE settings ? 'scheduled_novice_training'$$),
     ('trim_snapshots', '37 * * * *', $$VALUES ('SELECT matchmake_internal.trim_snapshots()')$$),
+    ('roll_up', '20 * * * *', $$VALUES ('SELECT matchmake_internal.roll_up()')$$),
+    ('trim_history', '27 3 * * *', $$
+        SELECT format('SELECT matchmake_internal.trim_hour(%L)', hour)
+        FROM matchmake_internal.expired_hour GROUP BY hour
+        UNION ALL
+        VALUES ('SELECT matchmake_internal.trim_matches()')$$),
     ('trim_events', '* * * * *', $$VALUES ('SELECT matchmake.trim_events()')$$),
     ('watchdog', '* * * * *', $$VALUES ('SELECT matchmake_internal.ensure_workers()')$$),
     ('tune', '*/15 * * * *', $$SELECT format('SELECT matchmake.tune(%L)', queue) FROM matchmake.queues$$);

@@ -91,6 +91,28 @@ SELECT object, unnest(access::text[]) FROM (VALUES
     ('novice_attention', '{analyst}'),
     ('novice_models', '{analyst}'),
 
+    -- Analysis and history
+    ('ticket_outcomes', '{analyst}'),
+    ('fairness', '{analyst}'),
+    ('fairness_groups', '{analyst}'),
+    ('compare_periods', '{analyst}'),
+    ('tuner_accuracy', '{analyst}'),
+    ('team_outcomes', '{analyst}'),
+    ('forecast_quality', '{analyst}'),
+    ('forecast_calibration', '{analyst}'),
+    ('win_rate_by_gap', '{analyst}'),
+    ('win_rate_by_skill', '{analyst}'),
+    ('win_rate_by_party', '{analyst}'),
+    ('lopsided_matches', '{analyst}'),
+    ('rating_drift', '{analyst}'),
+    ('rating_convergence', '{analyst}'),
+    ('overperformers', '{analyst}'),
+    ('repeat_opponents', '{analyst}'),
+    ('health', '{analyst}'),
+    ('player_history', '{backend,analyst}'),
+    ('trim_history', '{administrator}'),
+    ('forget_player', '{administrator}'),
+
     -- Runtime
     ('now', '{backend,analyst}'),
     ('settings', '{backend,analyst}'),

@@ -417,3 +417,13 @@ matchmake_ladder_tier(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 	PG_RETURN_TEXT_P(tier);
 }
+
+/* A new player's mu, and beta: the origin and the unit of the analysts' skill bands. */
+PG_FUNCTION_INFO_V1(matchmake_ladder_scale);
+Datum
+matchmake_ladder_scale(PG_FUNCTION_ARGS)
+{
+	const Ladder *ladder = cached_ladder(PG_GETARG_INT32(0), PG_GETARG_JSONB_P(1));
+
+	PG_RETURN_ARRAYTYPE_P(make_real_array((double[]){ladder->model.mu, ladder_beta(ladder)}, 2));
+}

@@ -11,6 +11,7 @@
 #include "utils/timestamp.h"
 
 #include "core/bounds.h"
+#include "pg/analysis/roll_up.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/queue/oldest.h"
@@ -61,6 +62,7 @@ put_back(Store *live, Store *ended, const Queue *queue, Row *ticket, bool new_la
 	note_age(&tickets_by_age, queue->id, DatumGetTimestampTz(row_get(row, TICKET_ENQUEUED_AT)));
 	record_ticket_event(queue, row, EVENT_WAITING, 0, now);
 	store_append(live, row);
+	note_withdrawn_ticket(ticket);
 	store_delete(ended, &ticket->tts_tid);
 }
 

@@ -19,6 +19,7 @@ typedef struct QueueSettings
 	double accept_within; /* NAN without a ready check */
 	double result_within;
 	double backfill;
+	double retention;
 	bool claims;
 	Jsonb *regions;
 	MatchSettings match;

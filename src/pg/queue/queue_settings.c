@@ -30,6 +30,9 @@ const Setting queue_settings[] = {
 	{"result_within", SETTING_REAL, offsetof(QueueSettings, result_within),
 	 "Seconds from the start of a match until it is aborted for want of a result.", .min = 0.001,
 	 .max = MAX_SECONDS, .fallback = DEFAULT_RESULT_WITHIN},
+	{"retention", SETTING_REAL, offsetof(QueueSettings, retention),
+	 "Seconds for which ended tickets and matches are kept. Results and hourly figures stay.",
+	 .min = 3600, .max = MAX_SECONDS, .fallback = 90 * SECS_PER_DAY},
 	{"regions", SETTING_JSON, offsetof(QueueSettings, regions),
 	 "Latency from each region to each, for tickets that give a region alone."},
 	{NULL}};

@@ -11,6 +11,7 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
+#include "pg/analysis/roll_up.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/json.h"
@@ -54,6 +55,9 @@ Datum
 matchmake_tune(PG_FUNCTION_ARGS)
 {
 	PreventCommandIfReadOnly("tune");
+
+	/* Here as well as in a job, so that the views are quick wherever queues are tuned by hand. */
+	roll_up_hours();
 	if (!PG_ARGISNULL(0))
 		PG_RETURN_INT32(tune_queue(queue_by_name(name_arg(fcinfo, 0, "queue"))->id));
 

@@ -148,8 +148,21 @@ pack_block(Listing *listing, ListingEntry block, StringInfo packed)
 	return pieces;
 }
 
+static bool
+is_named(ListingKey key, const text *player)
+{
+	if (player == NULL)
+		return false;
+
+	ListingKey named = listing_key(0, player);
+
+	named.score = key.score;
+	return compare_keys(&key, &named) == 0;
+}
+
+/* A block that is small, or begins at the forgotten player's name, joins the one before it. */
 static void
-write_summary(Store *summaries, Listing *listing, Horizon horizon)
+write_summary(Store *summaries, Listing *listing, Horizon horizon, const text *forgotten)
 {
 	const EntryList *blocks = &listing->blocks;
 	StringInfoData packed;
@@ -160,7 +173,8 @@ write_summary(Store *summaries, Listing *listing, Horizon horizon)
 	{
 		ListingEntry block = blocks->items[i++];
 
-		while (i < blocks->count && blocks->items[i].players < BLOCK_KEYS / 4)
+		while (i < blocks->count && (blocks->items[i].players < BLOCK_KEYS / 4 ||
+									 is_named(blocks->items[i].key, forgotten)))
 			block.players += blocks->items[i++].players;
 		count += pack_block(listing, block, &packed);
 	}
@@ -178,7 +192,7 @@ write_summary(Store *summaries, Listing *listing, Horizon horizon)
 }
 
 static void
-fold(int32 id)
+fold(int32 id, const text *forgotten)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "matchmake fold", ALLOCSET_DEFAULT_SIZES);
@@ -193,7 +207,7 @@ fold(int32 id)
 	apply_changes(&listing);
 	if (summary != NULL)
 		store_delete(summaries, &summary->tts_tid);
-	write_summary(summaries, &listing, horizon);
+	write_summary(summaries, &listing, horizon, forgotten);
 	listing_close(&listing);
 	store_close(summaries);
 	MemoryContextSwitchTo(caller);
@@ -227,7 +241,7 @@ fold_if_pending(int32 id, int32 least)
 	if (!is_worth_folding(id, least) || !try_lock_object(LOCK_LADDER, id, ShareLock) ||
 		!try_lock_object(LOCK_LEADERBOARD, id, ExclusiveLock) || !is_worth_folding(id, 1))
 		return false;
-	fold(id);
+	fold(id, NULL);
 	return true;
 }
 
@@ -248,6 +262,19 @@ Datum
 matchmake_fold_leaderboards(PG_FUNCTION_ARGS)
 {
 	PG_RETURN_BOOL(fold_leaderboards());
+}
+
+/* A player who has left a listing is still named in its changes, and perhaps in its summary. */
+PG_FUNCTION_INFO_V1(matchmake_forget_on_leaderboard);
+Datum
+matchmake_forget_on_leaderboard(PG_FUNCTION_ARGS)
+{
+	const Ladder *ladder = ladder_lock(ladder_arg(fcinfo, 0), ShareLock);
+
+	lock_object(LOCK_LEADERBOARD, ladder->id, ExclusiveLock);
+	if (ladder->leaderboard)
+		fold(ladder->id, PG_GETARG_TEXT_PP(1));
+	PG_RETURN_VOID();
 }
 
 void
