@@ -276,22 +276,33 @@ print_promises(const Promises *groups)
 }
 
 static void
-report_days(void)
+report_days(PolicyKind policy)
 {
 	printf("Cost per player, and off-peak. Promised waits at worst over 4 regions and 7 skill "
 		   "bands (targets: 10%%, and 87-93%%)\n");
-	for (int policy = POLICY_PRICE; policy >= POLICY_TRUEMATCH; policy--)
-		for (int day = 0; day < STANDARD_DAYS; day++)
-		{
-			Trial trial = trial_of(standard_day(day));
-			Promises groups[REGIONS + BANDS] = {0};
+	for (int day = 0; day < STANDARD_DAYS; day++)
+	{
+		Trial trial = trial_of(standard_day(day));
+		Promises groups[REGIONS + BANDS] = {0};
 
-			trial.on_outcome = count_promise;
-			trial.context = groups;
-			printf("%-16s %-10s", trial.scenario.name, policy_names[policy]);
-			print_score(run_trial(&trial, policy, 1));
-			print_promises(groups);
-		}
+		trial.on_outcome = count_promise;
+		trial.context = groups;
+		printf("%-16s %-10s", trial.scenario.name, policy_names[policy]);
+		print_score(run_trial(&trial, policy, 1));
+		print_promises(groups);
+	}
+}
+
+static void
+report_price(void)
+{
+	report_days(POLICY_PRICE);
+}
+
+static void
+report_truematch(void)
+{
+	report_days(POLICY_TRUEMATCH);
 }
 
 static void
@@ -380,9 +391,10 @@ static const struct
 	const char *name;
 	void (*report)(void);
 } sections[] = {
-	{"days", report_days},	   {"baselines", report_baselines}, {"talk", report_talk},
-	{"curve", report_curve},   {"drop", report_drop},			{"week", report_week},
-	{"others", report_others}, {"alarms", report_alarms},		{"speed", report_speed},
+	{"price", report_price}, {"truematch", report_truematch}, {"baselines", report_baselines},
+	{"talk", report_talk},	 {"curve", report_curve},		  {"drop", report_drop},
+	{"week", report_week},	 {"others", report_others},		  {"alarms", report_alarms},
+	{"speed", report_speed},
 };
 
 int
@@ -400,7 +412,8 @@ main(int argc, char **argv)
 			break;
 	if (first == argc)
 	{
-		report_days();
+		report_price();
+		report_truematch();
 		report_speed();
 	}
 	for (int i = first; i < argc; i++)

@@ -150,52 +150,59 @@ best_widening(const Trial *trial)
 	return best_window(trial, knobs, parties ? KNOBS : TEAM_GAP);
 }
 
-/* Cost is a staircase in a fixed latency limit, so each step is tried, and the gap searched on it.
+typedef struct StaticRule
+{
+	double knobs[KNOBS];
+	double cost;
+} StaticRule;
+
+/* Narrows the gap until the cost has clearly turned. */
+static inline StaticRule
+rough_gap(Trial search, double latency_limit)
+{
+	StaticRule best = {.cost = INFINITY};
+
+	search.seeds = 1;
+	for (int step = 0; step < 18; step++)
+	{
+		StaticRule rule = {{3 * pow(0.82, step), latency_limit}};
+
+		rule.cost = run_window(search, rule.knobs, SEARCH_PASS_SECONDS).all.cost;
+		if (rule.cost > 1.03 * best.cost)
+			break;
+		best = rule.cost < best.cost ? rule : best;
+	}
+	return best;
+}
+
+/*
+ * Cost is a staircase in a fixed latency limit, so each step is tried. The minimum is flat, so it
+ * is settled on all seeds, around each rule that came near it on the first.
  */
 static inline Score
 best_static(const Trial *trial)
 {
 	static const double limits[] = {0, 60, 80, 110, 140, 180};
 	Trial search = *trial;
-	double best[KNOBS] = {0};
+	StaticRule rough[lengthof(limits)];
 	double least = INFINITY;
+	Score best = {.all.cost = INFINITY};
 
-	search.seeds = 1;
 	search.scenario.warm_up_hours = 0.5;
 	for (int i = 0; i < (int) lengthof(limits); i++)
 	{
-		double before = INFINITY;
-
-		for (int step = 0; step < 24; step++)
-		{
-			double knobs[KNOBS] = {4 * pow(0.87, step), limits[i]};
-			double cost = run_window(search, knobs, SEARCH_PASS_SECONDS).all.cost;
-
-			if (cost < least)
-				memcpy(best, knobs, sizeof(best));
-			least = Min(least, cost);
-			if (cost > 1.01 * before)
-				break;
-			before = Min(before, cost);
-		}
+		rough[i] = rough_gap(search, limits[i]);
+		least = Min(least, rough[i].cost);
 	}
-	/* The minimum is flat, so it is settled on all seeds and in finer steps. */
-	search.seeds = trial->seeds;
-
-	Score score = run_window(search, best, 1);
-
-	for (int direction = -1; direction <= 1; direction += 2)
-		for (;;)
+	for (int i = 0; i < (int) lengthof(limits); i++)
+		for (int step = -3; step <= 3 && rough[i].cost < 1.015 * least; step++)
 		{
-			double knobs[KNOBS] = {best[GAP] * pow(1.04, direction), best[LATENCY_LIMIT]};
-			Score next = run_window(search, knobs, 1);
+			double knobs[KNOBS] = {rough[i].knobs[GAP] * pow(1.1, step), limits[i]};
+			Score score = run_window(search, knobs, 1);
 
-			if (next.all.cost >= score.all.cost)
-				break;
-			score = next;
-			best[GAP] = knobs[GAP];
+			best = score.all.cost < best.all.cost ? score : best;
 		}
-	return score;
+	return best;
 }
 
 /* The rules of the Splitgate post. */

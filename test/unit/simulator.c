@@ -171,15 +171,20 @@ typedef struct Promises
 } Promises;
 
 static void
+count_promise(Promises *sums, const Outcome *outcome)
+{
+
+	sums->tickets++;
+	sums->promised += outcome->promise.wait;
+	sums->waited += outcome->ticket->wait;
+	sums->covered += outcome->ticket->wait <= outcome->promise.wait_p90;
+	sums->cost += outcome->cost;
+}
+
+static void
 count_by_kind(void *context, const Outcome *outcome)
 {
-	Promises *kind = (Promises *) context + outcome->ticket->kind;
-
-	kind->tickets++;
-	kind->promised += outcome->promise.wait;
-	kind->waited += outcome->ticket->wait;
-	kind->covered += outcome->ticket->wait <= outcome->promise.wait_p90;
-	kind->cost += outcome->cost;
+	count_promise((Promises *) context + outcome->ticket->kind, outcome);
 }
 
 static void
@@ -295,6 +300,53 @@ a_ticket_may_care_more_about_latency(void **state)
 	}
 }
 
+#define TANK 1
+#define DAMAGE 2
+
+/* Half of the seats are for tanks, but only two players in five are. */
+static void
+few_tanks(Arrival *arrival)
+{
+	static const AttributeValue offers[] = {{.choices = TANK, .count = VALUE_CHOICES},
+											{.choices = DAMAGE, .count = VALUE_CHOICES}};
+	static const TicketDetails details[] = {{&offers[0]}, {&offers[1]}};
+	int role = arrival->at - floor(arrival->at) < 0.4 ? TANK : DAMAGE;
+
+	arrival->ticket.details = &details[role - 1];
+	arrival->ticket.role_key = role;
+}
+
+static void
+count_by_role(void *context, const Outcome *outcome)
+{
+	count_promise((Promises *) context + outcome->ticket->role_key - 1, outcome);
+}
+
+static void
+a_scarce_role_is_not_kept_waiting(void **state)
+{
+	Scenario scenario = short_day(2, 0.4, 1);
+	Role roles[] = {{"tank"}, {"damage"}};
+	Period totals[POLICY_PRICE + 1];
+
+	scenario.match.team_size = 2;
+	scenario.match.roles = (SettingList){lengthof(roles), roles};
+	scenario.timeout = 300;
+	for (int policy = POLICY_RULES; policy <= POLICY_PRICE; policy++)
+	{
+		Simulation simulation = plan_day(&scenario, policy, 1);
+		Promises promises[2] = {0};
+
+		simulation.source = &(Meddler){{next_changed}, simulation.source, few_tanks}.source;
+		simulation.on_outcome = count_by_role;
+		simulation.context = promises;
+		totals[policy] = finish(&simulation);
+		assert_true(promises[DAMAGE - 1].promised > 2 * promises[TANK - 1].promised);
+		assert_true(totals[policy].matched > 0.97 * totals[POLICY_RULES].matched);
+		assert_true(totals[policy].cost < 1.02 * totals[POLICY_RULES].cost);
+	}
+}
+
 #define BROKEN_REGION 2
 #define BREAKS_AT (1.1 * HOUR)
 #define MENDED_AT (2 * HOUR)
@@ -380,6 +432,7 @@ main(void)
 		cmocka_unit_test(a_split_population_is_tuned_by_kind),
 		cmocka_unit_test(the_weight_of_win_rate_evens_it_out),
 		cmocka_unit_test(a_ticket_may_care_more_about_latency),
+		cmocka_unit_test(a_scarce_role_is_not_kept_waiting),
 		cmocka_unit_test(an_alarm_rises_within_two_rounds_and_ends),
 		cmocka_unit_test(a_long_run_stays_small_and_can_be_stopped),
 	};

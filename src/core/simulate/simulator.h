@@ -33,7 +33,7 @@ typedef struct Simulation
 {
 	TunerSettings settings;
 	Source *source;
-	Pool pool; /* gives region_count and the attributes; the rest is the simulator's to set */
+	Pool pool; /* gives region_count and label_count; the rest is the simulator's to set */
 
 	/* Tickets that arrive from start to end are measured, and followed until they end. */
 	double warm_up_from;

@@ -20,6 +20,8 @@
 /* All of these were found by simulation; docs/tuning-method.md says how. */
 #define DUEL_KAPPA 1.2
 #define KAPPA_PER_SEAT 0.42
+#define LARGE_MATCH 25.0 /* seats; beyond it there is ever less to gain by choosing among players  \
+						  */
 #define TRAVEL 1.0
 #define LONE_MARKUP 1.22
 #define COMPANY 0.39
@@ -156,6 +158,8 @@ solve_prices(const Market *market, Rules *rules, bool thorough)
 
 	solver.kappa =
 		(market->seats > 2 ? KAPPA_PER_SEAT * market->seats : DUEL_KAPPA) * market->party_size;
+
+	solver.kappa *= sqrt(Max(market->seats / LARGE_MATCH, 1));
 
 	/* No price is above the cost of waiting until the ticket expires. */
 	solver.ceiling = market->tuner->settings.timeout +

@@ -62,7 +62,7 @@ spread_gaps(Problem *problem, const double *x)
 {
 	const Market *market = problem->market;
 	double falloff = problem->gap_per_latency * exp(x[CROSS_FALLOFF]);
-	double gaps[row_of(MAX_REGIONS)];
+	double gaps[row_of(MAX_REGIONS)] = {0};
 
 	for (int row = 0; row < market->rows; row++)
 	{
