@@ -47,6 +47,8 @@ ifneq ($(MAJORVERSION),15)
 src/pg/%.o: override CPPFLAGS += -include postgres.h -include varatt.h
 endif
 
+src/pg/analysis/dashboard.o: $(wildcard dashboard/page.*)
+
 $(INSTALL_SQL): $(SQL_PARTS) sql
 	cat $(SQL_PARTS) > $@
 

@@ -50,7 +50,7 @@ debian_major() {
 # Installs the compiler, the libraries and, unless PG_CONFIG names another, Debian's PostgreSQL
 # with pg_cron and the named extensions.
 need_postgres() {
-    need_packages gcc make libc6-dev libnlopt-dev libblis-serial-dev
+    need_packages gcc make libc6-dev libnlopt-dev libblis-serial-dev libjs-chart.js
     if [[ -z ${PG_CONFIG:-} ]]; then
         local major
         major=$(debian_major)

@@ -109,6 +109,7 @@ SELECT object, unnest(access::text[]) FROM (VALUES
     ('overperformers', '{analyst}'),
     ('repeat_opponents', '{analyst}'),
     ('health', '{analyst}'),
+    ('dashboard', '{analyst}'),
     ('player_history', '{backend,analyst}'),
     ('trim_history', '{administrator}'),
     ('forget_player', '{administrator}'),

@@ -1,5 +1,7 @@
--- Plays a made-up day of 2v2 through SQL, under a clock of its own, so that the dashboard has
--- something to show. Each player has a true skill, which the queue is told and results follow.
+-- Plays a made-up day of 2v2 through SQL, under a clock of its own, and prints its dashboard.
+-- Each player has a true skill, which the queue is told and results follow.
+\o /dev/null
+SET synchronous_commit = off;
 CREATE EXTENSION matchmake;
 SELECT setseed(0.25);
 
@@ -65,3 +67,6 @@ BEGIN
 END
 $$;
 CALL play_day('simulated 2v2');
+
+\o
+SELECT matchmake.dashboard('simulated 2v2');

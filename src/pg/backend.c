@@ -2,6 +2,7 @@
  * backend.c
  *		Loading the library, and what every entry point shares.
  */
+#include "pg/analysis/dashboard.h"
 #include "pg/backend.h"
 
 #include "access/parallel.h"
@@ -199,6 +200,7 @@ _PG_init(void)
 	DefineCustomStringVariable("matchmake.clock", "Replaces the time for this connection.",
 							   "Empty for the real time.", &clock_setting, "", PGC_SUSET,
 							   GUC_NOT_IN_SAMPLE, check_clock, assign_clock, NULL);
+	define_chart_js_setting();
 	MarkGUCPrefixReserved("matchmake");
 	if (process_shared_preload_libraries_in_progress)
 		register_launcher();

@@ -1,4 +1,4 @@
--- health. test/t/040_analysts.pl has the part about workers, pg_cron and old snapshots.
+-- health. test/t/050_analysts.pl has the part about workers, pg_cron and old snapshots.
 BEGIN;
 SELECT no_plan();
 \i test/lib/playing.sql
