@@ -31,7 +31,8 @@ SELECT matchmake.record_snapshot(2, 10, '{"Zelda": {"kills": 1}}');
 SELECT matchmake.enqueue('pairs', '{Zelda,link}', latency => '{"Zelda": {"eu": 10}, "link": {"eu": 20}}');
 SELECT matchmake.enqueue('pairs', '{a,b}'), matchmake.tick();
 SELECT matchmake.create_ladder('crowd');
-SELECT matchmake.set_rating('crowd', 'crowd' || n, n) FROM generate_series(1, 3000) n;
+SELECT matchmake.record_result('crowd', ARRAY['crowd' || 1000 + n, 'last'], '{1,2}', '{1,2}')
+FROM generate_series(1, 2000) n;
 SELECT matchmake_internal.fold_leaderboards();
 SET matchmake.clock = '2030-01-01 13:30Z';
 SELECT matchmake.tune();
@@ -55,7 +56,7 @@ my $in_summary = q{
 my ($boundary) = split /\n/, query($node, $in_summary);
 query($node, "SELECT matchmake.forget_player('$boundary')");
 ok(!dump_has($boundary), 'nor one at whom a block of the leaderboard began');
-is(query($node, "SELECT rank FROM matchmake.leaderboard('crowd', 1, around => 'crowd1')"), 2999, 'whose ranks close up');
+is(query($node, "SELECT max(rank) FROM matchmake.leaderboard('crowd', 3, around => 'last')"), 2000, 'whose ranks close up');
 
 # A ticket whose enqueue commits late has a lower id than tickets that could be rolled up before it.
 query($node, <<'SQL');
