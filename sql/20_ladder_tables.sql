@@ -130,9 +130,13 @@ ON matchmake_internal.division_member (ladder_id, tier, division DESC);
 -- The leaderboard; src/pg/ladder/leaderboard/listing.h explains these three.
 CREATE TABLE matchmake_internal.listing (
     ladder_id integer NOT NULL,
-    key bytea NOT NULL,
-    PRIMARY KEY (ladder_id, key)
-);
+    turn bigint NOT NULL, -- of the fold that wrote this fragment
+    block bytea NOT NULL, -- the key at which its block begins
+    entries bytea NOT NULL,
+    PRIMARY KEY (ladder_id, block, turn)
+) WITH (toast_tuple_target = 8160);
+
+ALTER TABLE matchmake_internal.listing ALTER entries SET STORAGE EXTERNAL;
 
 CREATE TABLE matchmake_internal.listing_summary (
     ladder_id integer NOT NULL,

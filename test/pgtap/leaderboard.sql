@@ -50,7 +50,10 @@ SELECT agrees('with changes pending');
 SELECT play(6000), matchmake_internal.fold_leaderboards();
 SELECT agrees('after most players have moved');
 SELECT is_empty('TABLE matchmake_internal.listing_change');
-SELECT ok(block_count BETWEEN 6 AND 48, 'blocks split and join') FROM matchmake_internal.listing_summary;
+SELECT ok(block_count BETWEEN 2 AND 12, 'blocks split and join') FROM matchmake_internal.listing_summary;
+SELECT count(play(6)), count(matchmake_internal.fold_leaderboards()) FROM generate_series(1, 300);
+SELECT ok(count(*) BETWEEN 4 AND 400, 'small folds leave fragments, which do not pile up') FROM matchmake_internal.listing;
+SELECT agrees('from fragments');
 
 SELECT matchmake.alter_ladder('big', '{"placement_matches": 5}');
 SELECT agrees('with more placement matches');

@@ -59,19 +59,6 @@ encode_key(ListingKey key, StoredKey *stored)
 	return PointerGetDatum(stored);
 }
 
-ListingKey
-decode_key(Datum datum)
-{
-	bytea *stored = DatumGetByteaPP(datum);
-	uint64 score;
-	int name_bytes = (int) VARSIZE_ANY_EXHDR(stored) - (int) sizeof(score);
-
-	if (name_bytes < 0 || name_bytes > MAX_NAME_BYTES)
-		report_damaged_listing();
-	memcpy(&score, VARDATA_ANY(stored), sizeof(score));
-	return (ListingKey){pg_ntoh64(score), VARDATA_ANY(stored) + sizeof(score), name_bytes};
-}
-
 void
 pack_entry(StringInfo packed, ListingKey key, int players)
 {

@@ -42,7 +42,6 @@ typedef struct EntryList
 
 extern ListingKey listing_key(double rating, const text *player);
 extern Datum encode_key(ListingKey key, StoredKey *stored);
-extern ListingKey decode_key(Datum datum);
 
 static inline int
 compare_keys(const ListingKey *a, const ListingKey *b)

@@ -6,14 +6,19 @@
 
 #include "access/transam.h"
 #include "access/xact.h"
+#include "common/hashfn.h"
 #include "common/pg_prng.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "pg/backend.h"
 
 /* A block is split past twice this many keys, and joins the one before under a quarter of it. */
-#define BLOCK_KEYS 256
+#define BLOCK_KEYS 1024
+
+/* A block is rewritten by lot, at one in so many of the folds that change it. */
+#define MEAN_FRAGMENTS 32
 
 /* A row of changes ends here, so that it stays in its page. */
 #define CHANGE_ROW_BYTES 7500
@@ -42,6 +47,15 @@ typedef struct Horizon
 	int64 seen_to;
 	TransactionId seen_before;
 } Horizon;
+
+typedef struct Fold
+{
+	Listing listing;
+	int64 turn;
+	const text *forgotten; /* a name that must be left nowhere, or NULL */
+	StringInfoData blocks; /* of the new summary */
+	int32 block_count;
+} Fold;
 
 /*
  * Folding
@@ -102,97 +116,136 @@ consume_changes(Listing *listing, const Row *summary, Horizon *horizon)
 		*horizon = (Horizon){horizon->folded_to, seen_to, ReadNextTransactionId()};
 }
 
+/* Enters a block in the new summary, and gives it a fragment unless there are no entries. */
 static void
-apply_changes(Listing *listing)
+write_block(Fold *fold, ListingEntry block, const ListingEntry *entries, int count)
 {
-	Datum id = Int32GetDatum(listing->ladder_id);
+	pack_entry(&fold->blocks, block.key, block.players);
+	fold->block_count++;
+	if (count == 0)
+		return;
 
-	for (int i = 0; i < listing->changes.count; i++)
-	{
-		StoredKey stored;
-		Datum key = encode_key(listing->changes.items[i].key, &stored);
-		Row *row;
+	Row *row = store_new_row(fold->listing.fragments);
+	StringInfoData packed;
+	StoredKey stored;
 
-		if (listing->changes.items[i].players > 0)
-		{
-			row = store_new_row(listing->keys);
-			row_set(row, LISTING_LADDER_ID, id);
-			row_set(row, LISTING_KEY, key);
-			store_append(listing->keys, row);
-		}
-		else if ((row = store_find(listing->keys, STORE_KEY("listing_pkey", id, key))) != NULL)
-			store_delete(listing->keys, &row->tts_tid);
-		else
-			report_damaged_listing();
-	}
-	store_refresh(listing->keys);
-	listing->changes.count = 0;
+	initStringInfo(&packed);
+	for (int i = 0; i < count; i++)
+		pack_entry(&packed, entries[i].key, entries[i].players);
+	row_set(row, LISTING_LADDER_ID, Int32GetDatum(fold->listing.ladder_id));
+	row_set(row, LISTING_TURN, Int64GetDatum(fold->turn));
+	row_set(row, LISTING_BLOCK, encode_key(block.key, &stored));
+	row_set_pointer(row, LISTING_ENTRIES, packed.data);
+	store_append(fold->listing.fragments, row);
+	pfree(packed.data);
 }
 
-/* Packs a block as one or more, and returns how many. The last takes the remainder. */
-static int
-pack_block(Listing *listing, ListingEntry block, StringInfo packed)
+/* Replaces some blocks by one or more, each of a single fragment. */
+static void
+rewrite_blocks(Fold *fold, int first, int end)
 {
-	int pieces = 1;
+	const ListingEntry *blocks = fold->listing.blocks.items;
+	EntryList keys = {0};
+	int64 players = 0;
 
-	if (block.players > 2 * BLOCK_KEYS)
-		listing_seek_key(listing, block.key);
-	for (; block.players > 2 * BLOCK_KEYS; block.players -= BLOCK_KEYS, pieces++)
+	for (int block = first; block < end; block++)
 	{
-		pack_entry(packed, block.key, BLOCK_KEYS);
-		for (int steps = BLOCK_KEYS + (pieces == 1); steps > 0; steps--)
-			if (!listing_next(listing, &block.key))
-				report_damaged_listing();
+		listing_unpack_block(&fold->listing, block, true, &keys);
+		players += blocks[block].players;
 	}
-	pack_entry(packed, block.key, block.players);
-	return pieces;
+	listing_sum_block(&keys, players);
+
+	int64 pieces = Max(players / BLOCK_KEYS, 1);
+
+	for (int64 piece = 0; piece < pieces; piece++)
+	{
+		int64 from = piece * players / pieces;
+		int count = (int) ((piece + 1) * players / pieces - from);
+		ListingKey start = piece == 0 ? blocks[first].key : keys.items[from].key;
+
+		CHECK_FOR_INTERRUPTS();
+		write_block(fold, (ListingEntry){start, count}, count > 0 ? &keys.items[from] : NULL,
+					count);
+	}
 }
 
 static bool
-is_named(ListingKey key, const text *player)
+is_forgotten(const Fold *fold, ListingKey key)
 {
-	if (player == NULL)
-		return false;
-
-	ListingKey named = listing_key(0, player);
-
-	named.score = key.score;
-	return compare_keys(&key, &named) == 0;
+	return fold->forgotten != NULL && key.name_bytes == (int) VARSIZE_ANY_EXHDR(fold->forgotten) &&
+		   memcmp(key.name, VARDATA_ANY(fold->forgotten), key.name_bytes) == 0;
 }
 
-/* A block that is small, or begins at the forgotten player's name, joins the one before it. */
-static void
-write_summary(Store *summaries, Listing *listing, Horizon horizon, const text *forgotten)
+static bool
+names_the_forgotten(Fold *fold, int block)
 {
-	const EntryList *blocks = &listing->blocks;
-	StringInfoData packed;
-	int32 count = 0;
+	EntryList entries = {0};
 
-	initStringInfo(&packed);
-	for (int i = 0; i < blocks->count;)
+	if (fold->forgotten != NULL)
+		listing_unpack_block(&fold->listing, block, false, &entries);
+	for (int i = 0; i < entries.count; i++)
+		if (is_forgotten(fold, entries.items[i].key))
+			return true;
+	return false;
+}
+
+/* The lot needs no count of fragments, and spreads rewrites evenly. Many changes raise the odds. */
+static bool
+is_due_for_rewriting(const Fold *fold, const ListingEntry *block, int changes)
+{
+	uint32 lot = hash_combine(murmurhash32((uint32) (block->key.score >> 24)),
+							  murmurhash32((uint32) fold->turn));
+
+	return changes > 0 &&
+		   (block->players > 2 * BLOCK_KEYS ||
+			murmurhash32(lot) % Max(Min(block->players / changes, MEAN_FRAGMENTS), 1) == 0);
+}
+
+/* A block that is small, or begins at the forgotten name, joins the one before it. */
+static void
+fold_blocks(Fold *fold)
+{
+	Listing *listing = &fold->listing;
+	const ListingEntry *blocks = listing->blocks.items;
+	MemoryContext caller = MemoryContextSwitchTo(listing->block_context);
+
+	for (int first = 0, end = 1; first < listing->blocks.count; first = end++)
 	{
-		ListingEntry block = blocks->items[i++];
+		int from = listing->first_change[first];
+		int changes = listing->first_change[first + 1] - from;
 
-		while (i < blocks->count && (blocks->items[i].players < BLOCK_KEYS / 4 ||
-									 is_named(blocks->items[i].key, forgotten)))
-			block.players += blocks->items[i++].players;
-		count += pack_block(listing, block, &packed);
+		CHECK_FOR_INTERRUPTS();
+		while (end < listing->blocks.count &&
+			   (blocks[end].players < BLOCK_KEYS / 4 || is_forgotten(fold, blocks[end].key)))
+			end++;
+		if (end > first + 1 || is_due_for_rewriting(fold, &blocks[first], changes) ||
+			names_the_forgotten(fold, first))
+			rewrite_blocks(fold, first, end);
+		else
+			write_block(fold, blocks[first], changes > 0 ? &listing->changes.items[from] : NULL,
+						changes);
+		MemoryContextReset(listing->block_context);
 	}
+	MemoryContextSwitchTo(caller);
+}
 
+static void
+write_summary(Store *summaries, const Fold *fold, Horizon horizon)
+{
 	Row *row = store_new_row(summaries);
 
-	row_set(row, SUMMARY_LADDER_ID, Int32GetDatum(listing->ladder_id));
-	row_set(row, SUMMARY_BLOCK_COUNT, Int32GetDatum(count));
-	row_set(row, SUMMARY_TURN, Int64GetDatum(store_next_id("turn_seq")));
+	row_set(row, SUMMARY_LADDER_ID, Int32GetDatum(fold->listing.ladder_id));
+	row_set(row, SUMMARY_BLOCK_COUNT, Int32GetDatum(fold->block_count));
+	row_set(row, SUMMARY_TURN, Int64GetDatum(fold->turn));
 	row_set(row, SUMMARY_FOLDED_TO, Int64GetDatum(horizon.folded_to));
 	row_set(row, SUMMARY_SEEN_TO, Int64GetDatum(horizon.seen_to));
 	row_set(row, SUMMARY_SEEN_BEFORE_XID, TransactionIdGetDatum(horizon.seen_before));
-	row_set_pointer(row, SUMMARY_BLOCKS, packed.data);
+	row_set_pointer(row, SUMMARY_BLOCKS, fold->blocks.data);
 	store_insert(summaries, row);
 }
 
 static void
-fold(int32 id, const text *forgotten)
+fold_changes(int32 id, const text *forgotten)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "matchmake fold", ALLOCSET_DEFAULT_SIZES);
@@ -200,21 +253,22 @@ fold(int32 id, const text *forgotten)
 	Store *summaries = store_open("listing_summary", STORE_WRITE);
 	Row *summary = listing_summary(summaries, id);
 	Horizon horizon = read_horizon(summary);
-	Listing listing = {id, store_open("listing", STORE_WRITE)};
+	Fold fold = {{id, store_open("listing", STORE_WRITE)}, store_next_id("turn_seq"), forgotten};
 
-	consume_changes(&listing, summary, &horizon);
-	listing_load(&listing, summary);
-	apply_changes(&listing);
+	initStringInfo(&fold.blocks);
+	consume_changes(&fold.listing, summary, &horizon);
+	listing_load(&fold.listing, summary);
+	fold_blocks(&fold);
 	if (summary != NULL)
 		store_delete(summaries, &summary->tts_tid);
-	write_summary(summaries, &listing, horizon, forgotten);
-	listing_close(&listing);
+	write_summary(summaries, &fold, horizon);
+	listing_close(&fold.listing);
 	store_close(summaries);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
 }
 
-/* A fold writes a whole summary, so it also waits for changes in proportion to that. */
+/* A fold writes a row for each block that changed, so it also waits for a few changes to each. */
 static bool
 is_worth_folding(int32 id, int32 least)
 {
@@ -224,7 +278,11 @@ is_worth_folding(int32 id, int32 least)
 	StoreScan *scan = listing_scan_changes(changes, id, summary);
 
 	if (summary != NULL)
-		least = Max(least, DatumGetInt32(row_get(summary, SUMMARY_BLOCK_COUNT)) / 4);
+	{
+		int32 blocks = DatumGetInt32(row_get(summary, SUMMARY_BLOCK_COUNT));
+
+		least = Max(least, Min(4 * (blocks - 1), MAX_PENDING / 2));
+	}
 	for (Row *row; least > 0 && (row = store_next(scan)) != NULL;)
 		least -= DatumGetInt32(row_get(row, CHANGE_COUNT));
 	store_end_scan(scan);
@@ -241,7 +299,7 @@ fold_if_pending(int32 id, int32 least)
 	if (!is_worth_folding(id, least) || !try_lock_object(LOCK_LADDER, id, ShareLock) ||
 		!try_lock_object(LOCK_LEADERBOARD, id, ExclusiveLock) || !is_worth_folding(id, 1))
 		return false;
-	fold(id, NULL);
+	fold_changes(id, NULL);
 	return true;
 }
 
@@ -273,7 +331,7 @@ matchmake_forget_on_leaderboard(PG_FUNCTION_ARGS)
 
 	lock_object(LOCK_LEADERBOARD, ladder->id, ExclusiveLock);
 	if (ladder->leaderboard)
-		fold(ladder->id, PG_GETARG_TEXT_PP(1));
+		fold_changes(ladder->id, PG_GETARG_TEXT_PP(1));
 	PG_RETURN_VOID();
 }
 

@@ -45,14 +45,9 @@ page_around(Listing *listing, Roster *roster, Store *ratings, const text *name, 
 static int64
 first_rank(Listing *listing, Span page)
 {
-	ListingKey key;
+	uint64 score = listing_key_at(listing, page.first).score;
 
-	if (page.first == 0)
-		return 1;
-	listing_seek(listing, page.first);
-	if (!listing_next(listing, &key))
-		return page.first + 1;
-	return listing_position(listing, (ListingKey){key.score, "", 0}) + 1;
+	return listing_position(listing, (ListingKey){score, "", 0}) + 1;
 }
 
 static void
@@ -73,13 +68,13 @@ return_player(ReturnSetInfo *output, const Roster *roster, int32 player, int64 r
 static void
 return_page(ReturnSetInfo *output, Listing *listing, Roster *roster, Store *ratings, Span page)
 {
-	int64 rank = first_rank(listing, page);
-	ListingKey key;
+	int64 count = Min(page.count, listing_count(listing) - page.first);
+	int64 rank = count > 0 ? first_rank(listing, page) : 0;
 	uint64 score = 0;
 
-	listing_seek(listing, page.first);
-	for (int64 i = 0; i < page.count && listing_next(listing, &key); i++)
+	for (int64 i = 0; i < count; i++)
 	{
+		ListingKey key = listing_key_at(listing, page.first + i);
 		text *name = cstring_to_text_with_len(key.name, key.name_bytes);
 
 		if (i > 0 && key.score != score)

@@ -4,6 +4,8 @@
  */
 #include "pg/ladder/leaderboard/listing.h"
 
+#include "utils/memutils.h"
+
 Row *
 listing_summary(Store *summaries, int32 ladder_id)
 {
@@ -30,17 +32,54 @@ listing_load(Listing *listing, const Row *summary)
 	/* A key's additions and removals alternate, so their sum is what has become of it. */
 	net_entries(&listing->changes);
 
-	ListingEntry *block = listing->blocks.items;
-	const ListingEntry *last = &block[listing->blocks.count - 1];
+	const ListingEntry *changes = listing->changes.items;
+	ListingEntry *blocks = listing->blocks.items;
+	int count = listing->blocks.count;
+	int next = 0;
 
-	for (int i = 0; i < listing->changes.count; i++)
+	listing->first_change = palloc((count + 1) * sizeof(int));
+	for (int block = 0; block < count; block++)
 	{
-		const ListingEntry *change = &listing->changes.items[i];
-
-		while (block < last && compare_keys(&block[1].key, &change->key) <= 0)
-			block++;
-		block->players += change->players;
+		listing->first_change[block] = next;
+		while (next < listing->changes.count &&
+			   (block + 1 == count || compare_keys(&changes[next].key, &blocks[block + 1].key) < 0))
+			blocks[block].players += changes[next++].players;
 	}
+	listing->first_change[count] = next;
+	listing->block_context =
+		AllocSetContextCreate(CurrentMemoryContext, "matchmake block", ALLOCSET_DEFAULT_SIZES);
+}
+
+void
+listing_unpack_block(Listing *listing, int block, bool consume, EntryList *entries)
+{
+	StoredKey stored;
+	StoreScan *scan = store_scan(listing->fragments,
+								 STORE_KEY("listing_pkey", Int32GetDatum(listing->ladder_id),
+										   encode_key(listing->blocks.items[block].key, &stored)));
+
+	for (Row *row; (row = store_next(scan)) != NULL;)
+	{
+		unpack_entries(row_get(row, LISTING_ENTRIES), entries);
+		if (consume)
+			store_delete(listing->fragments, &row->tts_tid);
+	}
+	store_end_scan(scan);
+	for (int i = listing->first_change[block]; i < listing->first_change[block + 1]; i++)
+		add_entry(entries, listing->changes.items[i].key, listing->changes.items[i].players);
+}
+
+void
+listing_sum_block(EntryList *entries, int64 players)
+{
+	net_entries(entries);
+
+	bool intact = entries->count == players;
+
+	for (int i = 0; i < entries->count; i++)
+		intact &= entries->items[i].players == 1;
+	if (!intact)
+		report_damaged_listing();
 }
 
 Listing *
@@ -53,7 +92,7 @@ listing_open(const Ladder *ladder, const Store *beside)
 	StoreScan *scan = listing_scan_changes(changes, ladder->id, summary);
 
 	listing->ladder_id = ladder->id;
-	listing->keys = store_open_beside("listing", beside);
+	listing->fragments = store_open_beside("listing", beside);
 	for (Row *row; (row = store_next(scan)) != NULL;)
 		unpack_entries(row_get(row, CHANGE_CHANGES), &listing->changes);
 	listing_load(listing, summary);
@@ -66,9 +105,8 @@ listing_open(const Ladder *ladder, const Store *beside)
 void
 listing_close(Listing *listing)
 {
-	if (listing->scan != NULL)
-		store_end_scan(listing->scan);
-	store_close(listing->keys);
+	MemoryContextDelete(listing->block_context);
+	store_close(listing->fragments);
 }
 
 int64
@@ -81,78 +119,53 @@ listing_count(const Listing *listing)
 	return count;
 }
 
-void
-listing_seek_key(Listing *listing, ListingKey key)
+static void
+read_block(Listing *listing, int block, int64 first_position)
 {
-	const EntryList *changes = &listing->changes;
+	int players = listing->blocks.items[block].players;
 
-	if (listing->scan != NULL)
-		store_end_scan(listing->scan);
-	listing->scan =
-		store_scan_from(listing->keys, STORE_KEY("listing_pkey", Int32GetDatum(listing->ladder_id),
-												 encode_key(key, &listing->scan_start)));
-	listing->row_is_spent = true;
-	listing->next_change = 0;
-	while (listing->next_change < changes->count &&
-		   compare_keys(&changes->items[listing->next_change].key, &key) < 0)
-		listing->next_change++;
-}
+	if (first_position == listing->first_position && players == listing->keys.count)
+		return;
+	MemoryContextReset(listing->block_context);
 
-bool
-listing_next(Listing *listing, ListingKey *key)
-{
-	for (;;)
-	{
-		if (listing->row_is_spent)
-			listing->row = store_next(listing->scan);
-		if (listing->row != NULL)
-			*key = decode_key(row_get(listing->row, LISTING_KEY));
+	MemoryContext caller = MemoryContextSwitchTo(listing->block_context);
 
-		const ListingEntry *change = listing->next_change < listing->changes.count
-										 ? &listing->changes.items[listing->next_change]
-										 : NULL;
-
-		if (change == NULL || (listing->row != NULL && compare_keys(key, &change->key) < 0))
-		{
-			listing->row_is_spent = listing->row != NULL;
-			return listing->row != NULL;
-		}
-
-		/* An addition comes before the scan's row, and a removal strikes it. */
-		listing->next_change++;
-		listing->row_is_spent = change->players < 0;
-		if (change->players > 0)
-		{
-			*key = change->key;
-			return true;
-		}
-	}
+	listing->first_position = first_position;
+	listing->keys = (EntryList){0};
+	listing_unpack_block(listing, block, false, &listing->keys);
+	listing_sum_block(&listing->keys, players);
+	MemoryContextSwitchTo(caller);
 }
 
 int64
 listing_position(Listing *listing, ListingKey key)
 {
-	const ListingEntry *block = listing->blocks.items;
-	const ListingEntry *last = &block[listing->blocks.count - 1];
+	const ListingEntry *blocks = listing->blocks.items;
 	int64 position = 0;
+	int block = 0;
 
-	while (block < last && compare_keys(&block[1].key, &key) <= 0)
-		position += (block++)->players;
-	listing_seek_key(listing, block->key);
-	for (ListingKey next; listing_next(listing, &next) && compare_keys(&next, &key) < 0;)
+	while (block + 1 < listing->blocks.count && compare_keys(&blocks[block + 1].key, &key) <= 0)
+		position += blocks[block++].players;
+	read_block(listing, block, position);
+	for (int i = 0; i < listing->keys.count && compare_keys(&listing->keys.items[i].key, &key) < 0;
+		 i++)
 		position++;
 	return position;
 }
 
-void
-listing_seek(Listing *listing, int64 position)
+ListingKey
+listing_key_at(Listing *listing, int64 position)
 {
-	const ListingEntry *block = listing->blocks.items;
-	const ListingEntry *last = &block[listing->blocks.count - 1];
+	if (position < listing->first_position ||
+		position >= listing->first_position + listing->keys.count)
+	{
+		const ListingEntry *blocks = listing->blocks.items;
+		int64 first = 0;
+		int block = 0;
 
-	while (block < last && position >= block->players)
-		position -= (block++)->players;
-	listing_seek_key(listing, block->key);
-	for (ListingKey skipped; position > 0 && listing_next(listing, &skipped);)
-		position--;
+		while (position >= first + blocks[block].players)
+			first += blocks[block++].players;
+		read_block(listing, block, first);
+	}
+	return listing->keys.items[position - listing->first_position].key;
 }
