@@ -37,6 +37,16 @@ query($node, qq{CREATE DATABASE "$other"});
 my ($statements) = $warnings =~ /in database "postgres", as a superuser:\n(.*;)/s;
 is(sqlstate_of($node, $statements), '00000', 'from another database, start() gives SQL that runs');
 
+query($node, <<'SQL');
+CREATE VIEW duels AS
+SELECT m AS match_id, date '2024-01-01' + m AS played_at, m % 7 + 7 * team AS player, team,
+       (team + hashint4(m) & 1) AS rank
+FROM generate_series(1, 400) m, generate_series(0, 1) team;
+SELECT matchmake.create_ladder(fit, jsonb_build_object('scheduled_fit', fit)), matchmake.import_history(fit, 'duels')
+FROM unnest('{off,fit,fit_and_rebuild}'::text[]) fit;
+SELECT matchmake.alter_job('fit', '@reboot');
+SQL
+
 $node->restart;
 wait_until(
 	$node,
@@ -45,6 +55,14 @@ wait_until(
 wait_until($node,
 	"SELECT last_run_at IS NOT NULL AND last_error IS NULL FROM matchmake.jobs WHERE job = 'watchdog'",
 	'and its run is recorded');
+
+wait_until($node, "SELECT last_run_at IS NOT NULL AND last_error IS NULL FROM matchmake.jobs WHERE job = 'fit'",
+	'the job "fit" runs');
+is( query($node, <<'SQL'), "fit|t|f\nfit_and_rebuild|t|t\noff|f|f", 'and does what each ladder asks');
+SELECT r.ladder, (settings -> 'beta')::float8 > 5, r.mu <> before.mu
+FROM matchmake.ladders JOIN matchmake.ratings r USING (ladder) JOIN matchmake.ratings before USING (player)
+WHERE before.ladder = 'off' AND player = '0' ORDER BY 1
+SQL
 
 for my $command (split /\n/, query($node, "SELECT command FROM cron.job WHERE database = 'postgres'"))
 {
