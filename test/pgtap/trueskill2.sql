@@ -46,5 +46,12 @@ SELECT throws_ok($$SELECT mode_rating('modes', 'a', NULL)$$, '22004');
 SELECT ok(sigma_after > 2 * sigma_before, 'uncertainty grows with absence')
 FROM record_result('modes', '{a,b}', '{1,2}', '{1,2}', '2022-01-01') WHERE player = 'a';
 
+SELECT create_ladder('squads', '{"model": "trueskill2", "party_offsets": [2]}'),
+       create_queue('squads', '{"policy": "rules", "team_size": 2}') \g /dev/null
+SELECT enqueue('squads', '{a,b}'), enqueue('squads', '{c}'), enqueue('squads', '{d}'), tick('squads') \g /dev/null
+SELECT is(t.win_probability, (win_probability('{27,27,25,25}', array_fill(25 / 3::float8, '{4}'), '{1,1,2,2}'))[1],
+          'the forecast of a queue''s match counts parties')
+FROM match_teams t JOIN match_players USING (match_id, team) WHERE player = 'a' AND ticket_id IS NOT NULL;
+
 SELECT * FROM finish();
 ROLLBACK;

@@ -144,6 +144,17 @@ extern void rate_match(Host *host, const Model *model, const MatchResult *match,
 extern void model_forecast(const Model *model, int count, const double *mu, const double *sigma,
 						   const int32 *team, int teams, double *chances);
 
+/* The skill that each player gains in a party. One larger than the list goes takes the last. */
+static inline double
+party_offset(const Model *model, int size)
+{
+	const SettingList *offsets = &model->party_offsets;
+
+	if (size < 2 || offsets->count == 0)
+		return 0;
+	return ((const double *) offsets->items)[Min(size - 2, offsets->count - 1)];
+}
+
 /* The spread of one player's performance; Elo and Glicko-2 imply one by their scale. */
 extern double model_beta(const Model *model);
 

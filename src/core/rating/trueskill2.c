@@ -21,18 +21,14 @@ party_sizes(const MatchResult *match, int *sizes)
 		sizes[i] = match->seats[i].party == 0 ? 1 : members[match->seats[i].party];
 }
 
-/* A party larger than the list goes counts as the largest in it. */
 static void
 add_party_offsets(Rated *rated)
 {
-	const SettingList *offsets = &rated->model->party_offsets;
 	int sizes[MAX_MATCH_PLAYERS];
 
 	party_sizes(rated->match, sizes);
 	for (int i = 0; i < rated->lineup.count; i++)
-		if (sizes[i] > 1)
-			rated->lineup.entrants[i].mu +=
-				((const double *) offsets->items)[Min(sizes[i] - 2, offsets->count - 1)];
+		rated->lineup.entrants[i].mu += party_offset(rated->model, sizes[i]);
 }
 
 static ModeSkill *

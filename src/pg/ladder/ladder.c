@@ -217,6 +217,12 @@ ladder_beta(const Ladder *ladder)
 	return model_beta(&ladder->model);
 }
 
+double
+ladder_party_offset(const Ladder *ladder, int size)
+{
+	return party_offset(&ladder->model, size);
+}
+
 void
 ladder_forecast(const Ladder *ladder, int count, const double *skill, const double *sigma,
 				const int32 *team, int teams, double *chances)

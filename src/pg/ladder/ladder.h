@@ -36,6 +36,9 @@ typedef struct Standing
 extern void ladder_standings(const Ladder *ladder, int count, text *const *players,
 							 Standing *standings);
 
+/* The skill that each player gains by queueing in a party of this size. */
+extern double ladder_party_offset(const Ladder *ladder, int size);
+
 /* Each team's chance to win, by the ladder's model. team[i] counts from 1. */
 extern void ladder_forecast(const Ladder *ladder, int count, const double *skill,
 							const double *sigma, const int32 *team, int teams, double *chances);

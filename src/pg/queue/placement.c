@@ -215,10 +215,20 @@ forecast(const Pass *pass, const MatchRoster *roster, const double *sigma)
 	double skill[MAX_MATCH_PLAYERS];
 	double chances[MAX_MATCH_PLAYERS];
 
-	for (int i = 0; i < roster->count; i++)
+	/* The players of a ticket sit together. */
+	for (int first = 0, end = 0; first < roster->count; first = end)
 	{
-		team[i] = roster->seats[i].team;
-		skill[i] = roster->seats[i].skill;
+		while (end < roster->count &&
+			   roster->seats[end].ticket_id == roster->seats[first].ticket_id)
+			end++;
+
+		double offset = end - first > 1 ? ladder_party_offset(pass->ladder, end - first) : 0;
+
+		for (int i = first; i < end; i++)
+		{
+			team[i] = roster->seats[i].team;
+			skill[i] = roster->seats[i].skill + offset;
+		}
 	}
 	ladder_forecast(pass->ladder, roster->count, skill, sigma, team, roster->teams, chances);
 	return make_real_array(chances, roster->teams);
