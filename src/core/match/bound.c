@@ -47,13 +47,6 @@ cheapest_fill(Search *search, int active)
 	return filled < open ? INFINITY : sum;
 }
 
-/* Bit n of sums says that some parties hold n players between them. */
-static inline uint64
-add_size(uint64 sums, int size)
-{
-	return size < 64 ? sums | sums << size : sums;
-}
-
 /* Whether some candidates fill the open seats exactly, and some parties each member's team. */
 static bool
 sizes_add_up(const Search *search, int active)

@@ -152,6 +152,7 @@ split_group(Pass *pass, const Group *group, int64 polish)
 
 	split->context = NULL;
 	pass->cut_short |= split->gave_up;
+	pass->unsplittable |= !found;
 	pass->work += split->work + 10 * (int64) group->count;
 	return found;
 }

@@ -165,8 +165,9 @@ typedef struct Pass
 	RegionSet regions; /* worth searching */
 	Lineup best;
 	bool found;
-	bool far_sighted; /* it may look through the whole pool for partners */
-	bool cut_short;	  /* a legal match may have been missed */
+	bool unsplittable; /* a group was cheap enough, but had no legal teams */
+	bool far_sighted;  /* it may look through the whole pool for partners */
+	bool cut_short;	   /* a legal match may have been missed */
 
 	int64 work; /* in steps of about a nanosecond */
 	int64 work_at_poll;

@@ -183,6 +183,18 @@ is_known_in_vain(const Search *search)
 	return share_regions(&shared, &search->tried);
 }
 
+/* Under prices most searches end without a match because none is worth it, which is no miss. */
+static bool
+may_have_missed(const Search *search)
+{
+	const Pass *pass = search->pass;
+
+	if (pass->found || !pass->cut_short)
+		return false;
+	return pass->binding == NULL || pass->binding->price == NULL || pass->unsplittable ||
+		   (!search->descended && pass->work >= search->deadline);
+}
+
 static void
 search_region(Search *search, int region, int64 effort)
 {
@@ -191,6 +203,7 @@ search_region(Search *search, int region, int64 effort)
 
 	search->region = region;
 	search->descended = false;
+	pass->unsplittable = false;
 	*anchor = make_candidate(search, pass->anchor);
 	if (search->group->players == search->group->seats)
 	{
@@ -205,6 +218,8 @@ search_region(Search *search, int region, int64 effort)
 	search->deadline = pass->work + effort + 40 * (int64) search->count * pass->shape.seats;
 	explore(search, search->count, anchor->own, anchor->skill, anchor->skill);
 	pass->cut_short |= pass->work >= search->deadline;
+	if (may_have_missed(search))
+		search_teamwise(search);
 }
 
 /* Takes from a set the region with the least latency for the anchor. */

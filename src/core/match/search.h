@@ -37,6 +37,7 @@ typedef struct Search
 	double *reals;
 	int *listed_in; /* for each entry of the index, the last shortlist that saw it */
 	int shortlists;
+	struct Teamwise *teamwise;
 
 	bool thorough;	/* or else the first match found will do */
 	bool descended; /* the greedy descent is over */
@@ -51,6 +52,19 @@ extern bool is_promising(Search *search, int active, double cost, double low, do
 
 /* swap.c. Offers each better group that swaps make of the complete one in the search. */
 extern void improve_by_swaps(Search *search, double cost);
+
+/* swap.c. Whether an entry may take a member's place, by the rules that do not need teams. */
+extern bool may_replace(Search *search, Group *group, int leaving, const Entry *entry);
+
+/* teamwise.c. Offers one group at most, and leaves only the anchor in the search's. */
+extern void search_teamwise(Search *search);
+
+/* Bit n of sums says that some parties hold n players between them. */
+static inline uint64
+add_size(uint64 sums, int size)
+{
+	return size < 64 ? sums | sums << size : sums;
+}
 
 static inline double
 pair_cost(PointsScale scale, const Candidate *a, const Candidate *b)

@@ -6,8 +6,7 @@
 
 #define SWAP_ROUNDS 4
 
-/* By the rules that do not need teams. */
-static bool
+bool
 may_replace(Search *search, Group *group, int leaving, const Entry *entry)
 {
 	Pass *pass = search->pass;
