@@ -82,5 +82,12 @@ SELECT results_eq($$SELECT count(*), count(DISTINCT (cost, predictability)), boo
                     FROM matchmake_internal.ended_ticket WHERE players[1] ~ 'checked|plain'$$,
                   'VALUES (4::bigint, 1::bigint, true)', 'a ticket costs the same with a check and without');
 
+SELECT at(5000), new_queue('counted', '{"accept_within": 10}'), matchmake.tune('counted'), arrive('counted', 'c1 c2');
+SELECT matchmake.respond(match_of('c2'), 'c2', false), arrive('counted', 'c3');
+SELECT matchmake.respond(match_of('c3'), 'c3', false), matchmake.cancel((latest_ticket('c1')).ticket_id);
+SELECT at(5010), matchmake.tick('counted'), matchmake.tune('counted');
+SELECT is(sum(tickets), 3::numeric, 'the tuner counts a ticket once, however often it is sent back')
+FROM matchmake.tuning_log WHERE queue = 'counted';
+
 SELECT * FROM finish();
 ROLLBACK;

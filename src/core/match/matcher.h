@@ -194,6 +194,8 @@ typedef struct Ticket
 	 */
 	bool searched;
 
+	bool sent_back; /* by a match that fell through; the tuner has counted it already */
+
 	const TicketDetails *details; /* or NULL */
 } Ticket;
 

@@ -139,6 +139,10 @@ note_match(Tuner *tuner, const Pool *pool, const Match *match, bool learns)
 	for (const Placement *seat = match->placements; seat < match->placements + match->count; seat++)
 	{
 		const Ticket *ticket = &pool->tickets[seat->ticket];
+
+		if (ticket->sent_back)
+			continue;
+
 		Note counted = {.event = MATCHED,
 						.row = row_of(ticket->home),
 						.size = ticket->size,
@@ -170,5 +174,6 @@ tuner_note_matches(Tuner *tuner, const Pool *pool, const MatchList *matches)
 void
 tuner_note_abandoned(Tuner *tuner, const Ticket *ticket)
 {
-	take_note(tuner, ABANDONED, ticket);
+	if (!ticket->sent_back)
+		take_note(tuner, ABANDONED, ticket);
 }

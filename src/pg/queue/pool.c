@@ -204,6 +204,7 @@ add_ticket(PoolBuilder *builder, const Row *row, double wait)
 	*ticket = (Ticket){.id = DatumGetInt64(row_get(row, TICKET_ID)),
 					   .wait = wait,
 					   .games = DatumGetInt32(row_get(row, TICKET_GAMES)),
+					   .sent_back = !row_is_null(row, TICKET_REQUEUED_AT),
 					   .home = NO_REGION};
 
 	const double *skills = array_reals(row_get(row, TICKET_SKILL), "skill", &ticket->size);

@@ -46,6 +46,10 @@ send_back(Store *live, const Queue *queue, Row *ticket, TimestampTz now)
 	Row *row = store_copy_row(live, ticket, LIVE_TICKET_COLUMNS);
 
 	row_set_pointer(row, TICKET_MATCH_ID, NULL);
+
+	/* This marks it as sent back, and leaves its timeout running. */
+	if (row_is_null(row, TICKET_REQUEUED_AT))
+		row_set(row, TICKET_REQUEUED_AT, row_get(row, TICKET_ENQUEUED_AT));
 	store_update(live, &ticket->tts_tid, row);
 	record_ticket_event(queue, ticket, EVENT_WAITING, 0, now);
 }
