@@ -56,6 +56,16 @@ SELECT at(401), matchmake.leave_match(match_of('k'), 'k'), at(900);
 SELECT is(min(abs(mu_after - mu_before)), 16::float8, 'to leave a duel is no way round the loss')
 FROM matchmake.report_result(match_of('k'), '{1,2}');
 
+SELECT matchmake.create_ladder('glicko2', '{"model": "glicko2"}');
+CREATE FUNCTION moves(ladder text, ranks int[], players text[]) RETURNS float8[]
+RETURN (SELECT array_agg(mu_after - mu_before ORDER BY player)
+        FROM matchmake.record_result(ladder, players, '{1,1,2,2}', ranks,
+                                     stats => jsonb_build_object(players[1], '{"quit": true, "participation": 0.1}'::jsonb)));
+SELECT ok(lost[1] = lost[2] AND lost[1] < 0 AND won[1] BETWEEN 0.1 AND won[2] / 2,
+          ladder || ': a leaver takes the whole loss, and only their share of a win')
+FROM unnest('{elo,glicko2}'::text[]) ladder,
+     moves(ladder, '{2,1}', '{l1,l2,l3,l4}') lost, moves(ladder, '{1,2}', '{w1,w2,w3,w4}') won;
+
 -- A short-handed start, with a region and a ready check.
 SELECT new_queue('short', '{"team_size": 2, "min_team_size": 1, "backfill": 300, "accept_within": 10}');
 SELECT matchmake.enqueue('short', ARRAY[player], 'eu') FROM unnest('{m,n}'::text[]) player;

@@ -59,7 +59,8 @@ update(Rated *rated)
 
 		/* A point with a null K freezes the ratings from there up. */
 		if (!isinf(k))
-			entrant->mu += k * entrant->participation * surprise[entrant->team];
+			entrant->mu +=
+				k * share_of_surprise(rated, i, surprise[entrant->team]) * surprise[entrant->team];
 	}
 }
 

@@ -164,7 +164,7 @@ update(Rated *rated)
 		Entrant *entrant = &lineup->entrants[i];
 		Rating *rating = rating_in_seat(rated, i);
 		GlickoPeriod period = periods[entrant->team];
-		double weight = entrant->participation * pair_weight(lineup->teams);
+		double weight = share_of_surprise(rated, i, period.surprise) * pair_weight(lineup->teams);
 
 		if (weight == 0)
 			continue;

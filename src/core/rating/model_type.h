@@ -75,6 +75,18 @@ rating_in_seat(const Rated *rated, int seat)
 	return &rated->ratings[rated->match->seats[seat].player];
 }
 
+/*
+ * The share of a team's surprise that falls on one player, where players are updated one by one.
+ * To quit is no way round a loss.
+ */
+static inline double
+share_of_surprise(const Rated *rated, int seat, double surprise)
+{
+	double participation = rated->lineup.entrants[seat].participation;
+
+	return rated->match->seats[seat].quit && participation > 0 && surprise < 0 ? 1 : participation;
+}
+
 /* None if either time is unknown, or if they are out of order. */
 static inline double
 days_between(int64 from, int64 to)
