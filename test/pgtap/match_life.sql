@@ -79,6 +79,7 @@ SELECT throws_ok($$SELECT matchmake.report_result(match_of('j'), '{2}')$$, 'MM00
 SELECT throws_ok($$SELECT matchmake.abort_match(match_of('j'))$$, '55000');
 SELECT results_eq($$SELECT state, rank FROM matchmake.matches JOIN matchmake.match_teams USING (match_id) WHERE queue = 'raid'$$,
                   $$VALUES ('finished', 1)$$);
+SELECT is(win_probability, 1::float8, 'a team alone is sure to come first') FROM matchmake.match_teams WHERE match_id = match_of('j');
 SELECT is_empty($$SELECT * FROM matchmake.ratings WHERE ladder = 'raid'$$);
 
 SELECT arrive('plain', 'm n o p'), matchmake.drop_queue('plain'), matchmake.drop_ladder('plain');

@@ -168,6 +168,11 @@ integrate_chances(const Team *teams, int count, double *chances)
 void
 normal_chances(const Team *teams, int count, double *chances)
 {
+	if (count == 1)
+	{
+		chances[0] = 1;
+		return;
+	}
 	if (count > 2)
 	{
 		integrate_chances(teams, count, chances);
