@@ -41,6 +41,7 @@ step abort_rival { ROLLBACK; }
 
 session observer
 step second_tick { SELECT matchmake.tick(); }
+step named_tick { SELECT matchmake.tick('q'); }
 step show { SELECT players, state FROM matchmake.tickets ORDER BY players; }
 
 # A pass goes round a cancel that has not committed, whichever way that ends.
@@ -67,3 +68,6 @@ permutation begin_client batch reversed_batch commit_client
 # No ticket is left in a dropped queue.
 permutation begin_client enqueue_d drop_queue commit_client show
 permutation begin_rival drop_queue enqueue_d commit_rival show
+
+# A pass skips a queue that is being dropped.
+permutation begin_rival drop_queue named_tick second_tick abort_rival named_tick

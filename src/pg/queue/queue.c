@@ -42,12 +42,16 @@ queue_from_row(Row *row)
 }
 
 /* Locking the name, not the id, lets the lock come first and the lookup happen once. */
+static int32
+lock_key(text *name)
+{
+	return (int32) hash_bytes((unsigned char *) VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name));
+}
+
 static void
 lock_name(text *name, LOCKMODE mode)
 {
-	uint32 hash = hash_bytes((unsigned char *) VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name));
-
-	lock_object(LOCK_QUEUE, (int32) hash, mode);
+	lock_object(LOCK_QUEUE, lock_key(name), mode);
 }
 
 static Row *
@@ -71,6 +75,12 @@ queue_by_name(text *name)
 {
 	lock_name(name, ShareLock);
 	return queue_from_row(existing(memo_find_name("queue", "queue_by_name", name), name));
+}
+
+Queue *
+queue_unless_busy(text *name)
+{
+	return try_lock_object(LOCK_QUEUE, lock_key(name), ShareLock) ? queue_by_name(name) : NULL;
 }
 
 Queue *

@@ -48,6 +48,9 @@ extern Jsonb *write_queue_settings(QueueSettings *settings);
 /* Raises an error if there is none. The queue cannot be dropped until the transaction ends. */
 extern Queue *queue_by_name(text *name);
 
+/* As queue_by_name, but NULL rather than wait for one who drops it or changes its ladder. */
+extern Queue *queue_unless_busy(text *name);
+
 /* NULL if it has been dropped. */
 extern Queue *queue_by_id(int32 queue_id);
 

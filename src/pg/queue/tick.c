@@ -152,7 +152,11 @@ matchmake_tick(PG_FUNCTION_ARGS)
 {
 	PreventCommandIfReadOnly("tick");
 	if (!PG_ARGISNULL(0))
-		PG_RETURN_INT32(tick_queue(queue_by_name(name_arg(fcinfo, 0, "queue"))->id));
+	{
+		Queue *queue = queue_unless_busy(name_arg(fcinfo, 0, "queue"));
+
+		PG_RETURN_INT32(queue != NULL ? tick_queue(queue->id) : 0);
+	}
 
 	int count;
 	int32 *queues = queues_with_work(&count);
