@@ -242,6 +242,9 @@ SELECT matchmake.alter_queue('q', '{"overlap": [{"attribute": "map"}], "roles": 
                                     "distance": [{"attribute": "level", "max": 1}]}');
 SELECT is(teams(), 'a v b', 'a value that a later rule cannot use counts as left out');
 
+SELECT fresh('{"team_size": 3, "skill_gap": 0}'), enter('abc d e f', skill => 0.1);
+SELECT is(teams(), 'abc v def', 'a party of equals has exactly their skill');
+
 -- explain_ticket
 CREATE FUNCTION why(player text) RETURNS TABLE (rule text, excluded int, changes_in float8, explanation text)
 LANGUAGE sql AS $$
@@ -272,6 +275,10 @@ SELECT fresh('{"max_latency": [[0, 50], [90, 50], [90, 100]]}'), matchmake.enque
        matchmake.enqueue('q', '{b}', region => 'eu'), matchmake.enqueue('q', '{c}', region => 'us');
 SELECT results_eq($$SELECT rule, excluded, changes_in FROM why('a')$$, $$VALUES ('regions', 1, NULL::float8),
     ('max_latency', 1, 90), ('max_latency', NULL, 90), ('players', NULL, NULL), ('outlook', NULL, 90)$$);
+SELECT fresh('{"team_size": 2}'), enter('ab c'), matchmake.alter_queue('q', '{"team_size": 1}');
+SELECT is(array_agg(explanation), '{"Its party of 2 is larger than a team, which now has 1."}') FROM why('a');
+SELECT fresh('{"timeout": 100}'), enter('a b'), teams(), at(250), matchmake.abort_match(match_of('a'), except_players => '{b}');
+SELECT alike(explanation, '%It expires in 100 s.', 'an abort gives a ticket its timeout again') FROM why('a') WHERE rule = 'outlook';
 SELECT throws_ok('SELECT matchmake.explain_ticket(-1)', '42704');
 
 SELECT finish();

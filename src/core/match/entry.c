@@ -7,17 +7,20 @@
 double
 ticket_skill(const MatchSettings *settings, const Ticket *ticket)
 {
-	double sum = ticket->skills[0];
-	double best = sum;
+	double first = ticket->skills[0];
+	double best = first;
+	double sum = 0;
 
 	if (ticket->size == 1)
-		return sum;
+		return first;
+
+	/* Taken from the first player's, so that the mean of equal skills is exactly that skill. */
 	for (int i = 1; i < ticket->size; i++)
 	{
-		sum += ticket->skills[i];
+		sum += ticket->skills[i] - first;
 		best = Max(best, ticket->skills[i]);
 	}
-	return settings->party_skill == PARTY_BEST ? best : sum / ticket->size;
+	return settings->party_skill == PARTY_BEST ? best : first + sum / ticket->size;
 }
 
 double

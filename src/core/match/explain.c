@@ -120,7 +120,10 @@ static double
 time_of_meeting(Inquiry *inquiry, int rule, const Ticket *other, double before)
 {
 	double early = 0;
-	double late = fmin(before - PRECISION, inquiry->question->timeout - other->wait);
+
+	/* The timeout of a ticket that was sent back may have started again. */
+	double late =
+		fmin(before - PRECISION, inquiry->question->timeout - (other->sent_back ? 0 : other->wait));
 
 	late = fmin(late, inquiry->horizon);
 	if (late <= 0 || keeps_apart(inquiry, rule, other, late))
@@ -221,6 +224,21 @@ explain_own_reach(Inquiry *inquiry)
 	give_reason(&finding.reason,
 				"Its nearest region is %g ms away, and max_latency now allows only %g ms.", nearest,
 				ceiling);
+	answer(inquiry, &finding);
+	return true;
+}
+
+/* The queue's teams may have shrunk since the ticket came. */
+static bool
+explain_own_size(Inquiry *inquiry)
+{
+	int largest = largest_team(inquiry->pass.settings);
+	Finding finding = {"team_size", NULL, NOT_A_COUNT, INFINITY};
+
+	if (inquiry->ticket->size <= largest)
+		return false;
+	give_reason(&finding.reason, "Its party of %d is larger than a team, which now has %d.",
+				inquiry->ticket->size, largest);
 	answer(inquiry, &finding);
 	return true;
 }
@@ -393,7 +411,7 @@ explain_wait(Host *host, const Question *question)
 	Inquiry inquiry = {
 		.question = question,
 		.ticket = ticket,
-		.horizon = fmax(question->timeout - ticket->wait, 0),
+		.horizon = fmax(question->time_left, 0),
 		.pass = {.host = host, .settings = question->settings, .pool = question->pool},
 	};
 	PassBuffer buffer;
@@ -405,9 +423,12 @@ explain_wait(Host *host, const Question *question)
 
 	bool legal = is_placed_by(&inquiry, (Pass){0});
 
-	if (!legal && !explain_lacks(&inquiry))
-		explain_obstacles(&inquiry);
-	explain_outlook(&inquiry, legal);
+	if (!explain_own_size(&inquiry))
+	{
+		if (!legal && !explain_lacks(&inquiry))
+			explain_obstacles(&inquiry);
+		explain_outlook(&inquiry, legal);
+	}
 	pass_end(&inquiry.pass);
 	return inquiry.status;
 }

@@ -25,6 +25,7 @@ typedef struct Question
 	const Pool *pool;
 	int ticket;
 	double timeout;
+	double time_left; /* until this ticket expires */
 
 	/* Is given the exclusions, then what is lacking, and last one finding on the outlook. */
 	void (*answer)(const Finding *finding, void *context);

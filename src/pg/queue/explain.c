@@ -58,13 +58,15 @@ ended_state(int64 ticket_id)
 }
 
 static void
-explain_waiting(Store *live, const Queue *queue, int64 ticket_id, ReturnSetInfo *result)
+explain_waiting(Store *live, const Queue *queue, const Row *ticket, ReturnSetInfo *result)
 {
+	int64 ticket_id = DatumGetInt64(row_get(ticket, TICKET_ID));
 	const QueueSettings *settings = queue->settings;
 	QueueTuner *state = current_tuner(queue);
 	PoolBuilder *builder = pool_begin(settings, state->settings.beta, state->regions);
-	StoreScan *scan = scan_live_tickets(live, queue->id);
 	TimestampTz now = clock_now();
+	double time_left = ticket_time_left(queue, ticket, now);
+	StoreScan *scan = scan_live_tickets(live, queue->id);
 
 	for (Row *row; (row = store_next(scan)) != NULL;)
 		if (row_is_null(row, TICKET_MATCH_ID) && ticket_time_left(queue, row, now) > 0)
@@ -74,6 +76,7 @@ explain_waiting(Store *live, const Queue *queue, int64 ticket_id, ReturnSetInfo 
 	Question question = {.settings = &settings->match,
 						 .pool = pool_finish(builder),
 						 .timeout = settings->timeout,
+						 .time_left = time_left,
 						 .answer = return_finding,
 						 .context = result};
 
@@ -109,7 +112,7 @@ matchmake_explain_ticket(PG_FUNCTION_ARGS)
 	else if (!row_is_null(ticket, TICKET_MATCH_ID))
 		return_state(result, "proposed, and its match is in a ready check");
 	else
-		explain_waiting(live, queue, ticket_id, result);
+		explain_waiting(live, queue, ticket, result);
 	store_close(live);
 	return (Datum) 0;
 }
