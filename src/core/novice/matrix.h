@@ -9,8 +9,11 @@
 
 #include <math.h>
 
-/* Compiles a function for each of these instruction sets; the loader picks one. */
-#if defined(__x86_64__) && defined(__GLIBC__)
+/*
+ * Compiles a function for each of these instruction sets; the loader picks one. Clang 14 gives such
+ * a function no symbol that another file could call.
+ */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 #define VECTORIZED __attribute__((target_clones("avx2", "default")))
 #else
 #define VECTORIZED
