@@ -13,12 +13,14 @@ CREATE TABLE matchmake_internal.tuner_state (
 ALTER TABLE matchmake_internal.tuner_state ALTER change SET STORAGE EXTERNAL;
 CREATE INDEX tuner_state_newest ON matchmake_internal.tuner_state (queue_id, serial DESC);
 
--- What others have for a queue's next pass: a ticket that ended outside one, or rules to adopt.
+-- What others have for a queue's next pass: rules to adopt, a ticket that ended outside a pass, or
+-- one that has come back.
 CREATE TABLE matchmake_internal.tuner_inbox (
     posted_at timestamptz NOT NULL,
     queue_id integer NOT NULL,
     entry integer,
-    ticket_id bigint
+    ticket_id bigint,
+    returned_from timestamptz           -- when a ticket that is back was first enqueued
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000,
         vacuum_truncate = false);
 CREATE INDEX tuner_inbox_by_age ON matchmake_internal.tuner_inbox (queue_id, posted_at);

@@ -14,10 +14,10 @@
 #include "pg/analysis/roll_up.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
-#include "pg/queue/oldest.h"
 #include "pg/queue/ready_check.h"
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
+#include "pg/tune/inbox.h"
 
 static int
 compare_players(const void *a, const void *b)
@@ -59,7 +59,7 @@ put_back(Store *live, Store *ended, const Queue *queue, Row *ticket, bool new_la
 	row_set(row, TICKET_REQUEUED_AT, TimestampTzGetDatum(now));
 	if (new_ladder)
 		rate_ticket_again(row, ladder_by_id(queue->ladder_id));
-	note_age(&tickets_by_age, queue->id, DatumGetTimestampTz(row_get(row, TICKET_ENQUEUED_AT)));
+	post_returned_ticket(queue->id, DatumGetTimestampTz(row_get(row, TICKET_ENQUEUED_AT)));
 	record_ticket_event(queue, row, EVENT_WAITING, 0, now);
 	store_append(live, row);
 	note_withdrawn_ticket(ticket);

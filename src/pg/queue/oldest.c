@@ -5,7 +5,8 @@
  * Deleted rows stay at the front of the index until a vacuum, which an old snapshot or our own long
  * transaction can put off for ever. Once the walk over them gets long, a backend remembers where it
  * ended, and repeats it only so often that it takes a tenth of the time. Until then it misses a row
- * that another backend puts in far ahead of all others, as if that had committed a moment later.
+ * that commits more than COMMIT_SLACK after its time and is older than all others, as if that had
+ * committed later still. A ticket that comes back is such a row, so it is announced in the inbox.
  */
 #include "pg/queue/oldest.h"
 
@@ -114,6 +115,10 @@ find_oldest(Store *store, Place place)
 
 	if (bookmark != NULL && (began < bookmark->walked || began > bookmark->trust_to))
 		bookmark = NULL;
+
+	/* The clock may have stepped back. */
+	if (bookmark != NULL)
+		bookmark->from = Min(bookmark->from, clock_now() - COMMIT_SLACK);
 
 	/* store_find is the cheaper by far for a caller that asks about many queues. */
 	StoreScan *scan = bookmark != NULL ? scan_from(store, place, bookmark->from) : NULL;

@@ -11,6 +11,7 @@
 
 #include "core/bounds.h"
 #include "pg/backend.h"
+#include "pg/queue/oldest.h"
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
 #include "pg/tune/image.h"
@@ -69,6 +70,10 @@ feed_begin(const Queue *queue, TimestampTz now)
 								 text_to_cstring(queue->name))));
 	feed->adopted = mail.entry != 0 && adopt_entry(feed->state, mail.entry);
 	feed->eventful = feed->adopted || feed->state->damaged;
+	feed->eventful |= mail.returned_from != DT_NOEND;
+
+	/* The pass that heard of a ticket's return may have been another backend's. */
+	note_age(&tickets_by_age, queue->id, Min(mail.returned_from, feed->state->passes.oldest));
 	if (mail.count > 0)
 		read_ended_tickets(feed, mail);
 	return feed;
@@ -188,6 +193,8 @@ feed_finish(Feed *feed, const Pool *pool, const MatchList *found)
 
 	tuner_note_matches(state->tuner, pool, found);
 	state->passes.left_over = digest_left_over(feed, pool, found);
+	state->passes.oldest =
+		pool->count > 0 ? seconds_after(state->now, -pool->tickets[0].wait - 1) : DT_NOEND;
 
 	/* Regions keep their numbers, so only a new tuner has room for more. */
 	if (interned_count(state->regions) > MAX_REGIONS && state->known_regions > 0)

@@ -47,6 +47,12 @@ post_ended_ticket(int32 queue_id, int64 ticket_id)
 }
 
 void
+post_returned_ticket(int32 queue_id, TimestampTz enqueued_at)
+{
+	post(queue_id, INBOX_RETURNED_FROM, TimestampTzGetDatum(enqueued_at));
+}
+
+void
 post_entry(int32 queue_id, int32 entry)
 {
 	post(queue_id, INBOX_ENTRY, Int32GetDatum(entry));
@@ -64,14 +70,17 @@ read_mail(int32 queue_id, StoreMode mode)
 	Store *inbox = open_inbox(mode);
 	StoreScan *scan = scan_from_oldest(inbox, &inbox_by_age, queue_id);
 	size_t capacity = 8;
-	Mail mail = {.ticket_ids = palloc(capacity * sizeof(int64))};
+	Mail mail = {.returned_from = DT_NOEND, .ticket_ids = palloc(capacity * sizeof(int64))};
 
 	for (Row *row; (row = store_next(scan)) != NULL;)
 	{
 		if ((size_t) mail.count == capacity)
 			mail.ticket_ids = repalloc_huge(mail.ticket_ids, (capacity *= 2) * sizeof(int64));
-		if (row_is_null(row, INBOX_ENTRY))
+		if (!row_is_null(row, INBOX_TICKET_ID))
 			mail.ticket_ids[mail.count++] = DatumGetInt64(row_get(row, INBOX_TICKET_ID));
+		else if (!row_is_null(row, INBOX_RETURNED_FROM))
+			mail.returned_from =
+				Min(mail.returned_from, DatumGetTimestampTz(row_get(row, INBOX_RETURNED_FROM)));
 		else
 			mail.entry = Max(mail.entry, DatumGetInt32(row_get(row, INBOX_ENTRY)));
 		if (mode == STORE_WRITE)

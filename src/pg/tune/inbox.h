@@ -7,15 +7,19 @@
 
 #include "postgres.h"
 
+#include "datatype/timestamp.h"
+
 #include "pg/store.h"
 
 /* Each adds a row of its own, and so waits for nobody. */
 extern void post_ended_ticket(int32 queue_id, int64 ticket_id);
+extern void post_returned_ticket(int32 queue_id, TimestampTz enqueued_at);
 extern void post_entry(int32 queue_id, int32 entry);
 
 typedef struct Mail
 {
-	int32 entry; /* the newest whose rules are to be adopted, or 0 */
+	int32 entry;			   /* the newest whose rules are to be adopted, or 0 */
+	TimestampTz returned_from; /* of the oldest ticket that has come back, or DT_NOEND */
 	int count;
 	int64 *ticket_ids; /* in order */
 } Mail;

@@ -118,7 +118,7 @@ load_tuner(const Queue *queue, TimestampTz now)
 		state->tuner = tuner_create(backend_host, &settings);
 	state->damaged |= stored != NULL;
 	*state->ledger = (Ledger){LEDGER_VERSION, queue->ladder_id};
-	state->passes = (Passes){DT_NOBEGIN, DT_NOBEGIN, DT_NOBEGIN};
+	state->passes = (Passes){DT_NOBEGIN, DT_NOBEGIN, DT_NOBEGIN, DT_NOEND};
 	return state;
 }
 

@@ -19,6 +19,7 @@ typedef struct Passes
 	TimestampTz first_at;
 	TimestampTz last_at;
 	TimestampTz searched_at; /* when one last searched from every ticket */
+	TimestampTz oldest;		 /* no ticket that the last one saw was enqueued earlier */
 	uint64 left_over;		 /* a digest of the tickets that the last left waiting */
 } Passes;
 
