@@ -13,6 +13,15 @@ BEGIN
         PERFORM pg_catalog.pg_extension_config_dump(member.oid, '');
     END LOOP;
 
+    -- Under a publication of all tables, one without a replica identity refuses updates and deletes.
+    FOR member IN
+        SELECT oid::regclass AS name FROM pg_catalog.pg_class
+        WHERE relnamespace = 'matchmake_internal'::regnamespace AND relkind = 'r'
+          AND pg_catalog.pg_get_replica_identity_index(oid) IS NULL
+    LOOP
+        EXECUTE pg_catalog.format('ALTER TABLE %s REPLICA IDENTITY FULL', member.name);
+    END LOOP;
+
     -- Only the pure functions, which are the immutable ones, are open to everybody.
     FOR member IN
         SELECT p.oid::regprocedure AS signature
