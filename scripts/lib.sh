@@ -10,6 +10,7 @@ umask 022 # the server's user reads what is installed
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 work=
+server_environment=()
 
 say() { printf '%s\n' "$*" >&2; }
 die() { say "${0##*/}: $*"; exit 1; }
@@ -120,6 +121,19 @@ install_privately() {
     fi
 }
 
+# Swaps the installed library for one under ASan and UBSan. Servers that control_server starts from
+# now on abort at the first finding, and report it in their log.
+install_instrumented() {
+    need_packages clang libclang-rt-dev g++ llvm
+    build build/instrumented/matchmake.so build/asan_first.so
+    install -m 755 "$root"/build/{instrumented/matchmake,asan_first}.so "$(pg_config --pkglibdir)"
+    server_environment=(
+        LD_PRELOAD="$(clang -print-file-name="libclang_rt.asan-$(uname -m).so") $(pg_config --pkglibdir)/asan_first.so"
+        ASAN_OPTIONS=detect_leaks=0:abort_on_error=1:allocator_may_return_null=1
+        UBSAN_OPTIONS=print_stacktrace=1
+    )
+}
+
 # Starts a cluster, with any arguments as lines of postgresql.conf, and points libpq at it.
 # pg_cron lives in the database "postgres".
 start_cluster() {
@@ -137,7 +151,8 @@ start_cluster() {
 }
 
 control_server() {
-    as_server pg_ctl -D data -l server.log -s -w "$@" || die "$(cat "$work/server.log")"
+    as_server env "${server_environment[@]}" pg_ctl -D data -l server.log -s -w "$@" ||
+        die "$(cat "$work/server.log")"
 }
 
 # psql for scripts: bare values, and a failure at the first error.

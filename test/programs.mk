@@ -32,4 +32,22 @@ build/bench/cpu_time.so: bench/lib/cpu_time.c build/toolchain
 	@mkdir -p $(@D)
 	$(COMPILE_PROGRAM) -fPIC -shared $< -o $@
 
+# Libraries that tests preload into a server.
+build/%.so: test/lib/%.c build/toolchain
+	$(CC) $(CFLAGS) -fPIC -shared -Wl,-z,initfirst $< -o $@
+
+# The extension under the sanitizers and with libFuzzer, for scripts/fuzz and scripts/test --sanitize.
+FENCED = palloc palloc0 palloc_extended MemoryContextAlloc MemoryContextAllocZero
+INSTRUMENT = clang $(SANITIZE) -fsanitize=fuzzer-no-link -shared-libasan -fPIC -gline-tables-only
+
+build/instrumented/%.o: %.c build/toolchain
+	@mkdir -p $(@D)
+	$(INSTRUMENT) $(CPPFLAGS) -U_FORTIFY_SOURCE -w -MMD -MP -fwrapv -fno-strict-aliasing \
+		-ffp-contract=off -c $< -o $@
+
+build/instrumented/matchmake.so: \
+		$(patsubst %.c,build/instrumented/%.o,$(SOURCES) test/lib/fence.c $(wildcard test/fuzz/*.c))
+	$(INSTRUMENT) -shared $^ $(FENCED:%=-Wl,--wrap=%) $(SHLIB_LINK) -lstdc++ -o $@ \
+		$$(clang -print-file-name=libclang_rt.fuzzer_no_main-$$(uname -m).a)
+
 -include $(shell find build -name '*.d' 2>/dev/null)
