@@ -146,8 +146,10 @@ BEGIN
     ASSERT abs(matchmake.scaled_skill(input, 1, 2)) < 'Infinity';
 END $$;
 
-CREATE FUNCTION target.histogram_binary(input bytea) RETURNS void LANGUAGE sql
-RETURN target.histogram_text(receive(input, 'matchmake.histogram')::matchmake.histogram);
+CREATE FUNCTION target.histogram_binary(input bytea) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM target.histogram_text(receive(input, 'matchmake.histogram')::matchmake.histogram);
+END $$;
 
 INSERT INTO seed
 SELECT s.* FROM (SELECT matchmake.skill_histogram(n * n % 7) h FROM generate_series(1, 9) n) h,

@@ -24,6 +24,9 @@
 
 #define FORMAT_VERSION 1
 
+/* Many times what a tuner of the most regions takes. */
+#define MAX_IMAGE_BYTES (64 * 1024 * 1024)
+
 /* A checkpoint comes after this many changes, or once they take this many times the image's size.
  */
 #define MAX_CHANGES 256
@@ -151,6 +154,22 @@ scan_newest_first(Store *store, int32 queue_id)
 	return store_scan(store, STORE_KEY("tuner_state_newest", Int32GetDatum(queue_id)));
 }
 
+/* The stamp finds damage. This keeps apply() within bounds even without it. */
+static bool
+is_well_formed(const Change *change)
+{
+	if (VARSIZE(change) < sizeof(Change) || VARSIZE(change) % sizeof(uint64) != 0 ||
+		change->version != FORMAT_VERSION || change->words > MAX_IMAGE_BYTES / sizeof(uint64))
+		return false;
+
+	const Run *end = (const Run *) ((const char *) change + VARSIZE(change));
+
+	for (const Run *run = (const Run *) (change + 1); run < end; run += 1 + run->count)
+		if (run->count >= end - run || (uint64) run->first + run->count > change->words)
+			return false;
+	return true;
+}
+
 static bool
 is_sound(const List *changes, int64 stamp, int64 newest)
 {
@@ -158,7 +177,7 @@ is_sound(const List *changes, int64 stamp, int64 newest)
 	{
 		const Change *change = list_nth(changes, i);
 
-		if (VARSIZE(change) < sizeof(Change) || change->version != FORMAT_VERSION)
+		if (!is_well_formed(change))
 			return false;
 		stamp = next_stamp(stamp, change);
 	}

@@ -52,13 +52,24 @@ part_offset(const Ledger *ledger, int part)
 	return offset;
 }
 
+static bool
+has_its_names(const Ledger *ledger)
+{
+	uint32 count = 0;
+
+	for (uint32 i = 0; i < ledger->name_bytes; i++)
+		count += names_of(ledger)[i] == '\0';
+	return count == ledger->region_count && count <= MAX_REGIONS;
+}
+
 static const Ledger *
 ledger_of(Image image, const Queue *queue)
 {
 	const Ledger *ledger = image.data;
 
 	if (image.bytes < sizeof(Ledger) || ledger->version != LEDGER_VERSION ||
-		ledger->ladder_id != queue->ladder_id || part_offset(ledger, TUNER_PARTS) != image.bytes)
+		ledger->ladder_id != queue->ladder_id || part_offset(ledger, TUNER_PARTS) != image.bytes ||
+		!has_its_names(ledger))
 		return NULL;
 	return ledger;
 }
@@ -107,9 +118,12 @@ load_tuner(const Queue *queue, TimestampTz now)
 	{
 		*state->ledger = *stored;
 		state->passes = stored->passes;
-		for (const char *name = names_of(stored); state->known_regions < (int) stored->region_count;
-			 name += strlen(name) + 1)
-			state->known_regions = intern(state->regions, name, (int) strlen(name)) + 1;
+
+		const char *name = names_of(stored);
+
+		for (uint32 i = 0; i < stored->region_count; i++, name += strlen(name) + 1)
+			intern(state->regions, name, (int) strlen(name));
+		state->known_regions = interned_count(state->regions);
 		return state;
 	}
 
