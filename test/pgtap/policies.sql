@@ -86,6 +86,12 @@ SELECT is(matchmake.tick('long'), 5000, 'tickets that a rollback brings back are
 SELECT matchmake.tick('long'), at(9000);
 SELECT is(arrive('long', 'old older'), 1, 'and so are those from a clock that has stepped back');
 
+-- The matches of a busy queue's first seconds are far worse than its policy's, and teach it nothing.
+SELECT within(young.cost / old.cost, 0.9, 1.15, policy || ' does nearly as well in its first half hour as later')
+FROM policies, jsonb_build_object('policy', policy) patch,
+     matchmake.simulate('plain', '{"rate": 2}', patch, duration => 1800, warm_up => 0) young,
+     matchmake.simulate('plain', '{"rate": 2}', patch, duration => 1800) old;
+
 -- Populations that are empty or lopsided.
 SELECT tuned_queue('empty ' || policy, jsonb_build_object('policy', policy, 'team_size', 4)),
        tuned_queue('same ' || policy, jsonb_build_object('policy', policy, 'weights',

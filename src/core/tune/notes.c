@@ -161,12 +161,14 @@ note_match(Tuner *tuner, const Pool *pool, const Match *match, bool learns)
 void
 tuner_note_matches(Tuner *tuner, const Pool *pool, const MatchList *matches)
 {
+	/* The matches of the warm-up are not the policy's, and would mislead it for hours. */
+	bool warm = tuner->pulse->age >= WARM_UP_SECONDS;
 	int tickets = 0;
 
 	for (int i = 0; i < matches->count; i++)
 	{
 		note_match(tuner, pool, &matches->matches[i],
-				   tickets < LESSONS_PER_PASS || i % LESSON_STRIDE == 0);
+				   warm && (tickets < LESSONS_PER_PASS || i % LESSON_STRIDE == 0));
 		tickets += matches->matches[i].count;
 	}
 }

@@ -24,6 +24,9 @@
 #define PARTY_SIZES 8 /* larger parties count with the last */
 #define KEY_SLOTS 16  /* the commonest kinds, or classes */
 
+/* Tickets that came all at once say nothing of a rate, so at first the hand-set rules decide. */
+#define WARM_UP_SECONDS 8.0
+
 /* Up to this, a kind is about as common as the one that the rules are solved for. */
 #define TYPICAL_THINNESS 1.4
 

@@ -4,9 +4,6 @@
  */
 #include "core/tune/market.h"
 
-/* Tickets that came all at once say nothing of a rate, so at first the hand-set rules decide. */
-#define WARM_UP_SECONDS 8.0
-
 #define REFRESH_SECONDS 30.0
 #define SOONEST_SOLVE 4.0
 #define LATEST_SOLVE 600.0
