@@ -47,7 +47,12 @@ ifneq ($(MAJORVERSION),15)
 src/pg/%.o: override CPPFLAGS += -include postgres.h -include varatt.h
 endif
 
-src/pg/analysis/dashboard.o: $(wildcard dashboard/page.*)
+# The dashboard's files, each as a C string.
+build/dashboard_page.h: $(wildcard dashboard/page.*)
+	@mkdir -p $(@D)
+	for file in $^; do echo "static const char page_$${file##*.}[] = {"; \
+		od -An -v -td1 $$file | sed 's/[0-9]\+/&,/g'; echo '0};'; done > $@
+src/pg/analysis/dashboard.o tidy/src/pg/analysis/dashboard.c: build/dashboard_page.h
 
 $(INSTALL_SQL): $(SQL_PARTS) sql
 	cat $(SQL_PARTS) > $@

@@ -87,7 +87,7 @@ function addDayChart(id, type, datasets) {
     scales: {
       x: {type: 'linear', min: 0, max: 24, offset: false, stacked, grid: {display: false},
           ticks: {stepSize: 6, maxRotation: 0, callback: hours => timeOfDay(timeAt(hours))}},
-      y: {beginAtZero: true, stacked, ticks: {maxTicksLimit: 6}},
+      y: {beginAtZero: true, suggestedMax: 1, stacked, ticks: {maxTicksLimit: 6, precision: stacked ? 0 : 1}},
     },
     plugins: {tooltip: {callbacks: {
       title: ([{raw}]) => timeOfDay(timeAt(raw.from ?? raw.x)),
@@ -130,7 +130,7 @@ function drawTotals() {
      `${whole(total('cancelled'))} cancelled, ${whole(total('expired'))} expired`],
     ['Predictability', figure(dayMean('predictability', 'matched_players')), 'points above 50'],
     ['Excess latency', withUnit(dayMean('latency_mean', 'matched_players'), ' ms'), 'above the best region'],
-    ['Cost', withUnit(dayMean('cost', 'players'), ' s'), 'waiting and the rest, a player'],
+    ['Cost', withUnit(dayMean('cost', 'players'), ' s'), 'for the mean player'],
   ];
   document.getElementById('totals').append(...tiles.map(([name, value, note]) =>
     element('div', element('dt', name), element('dd', value, element('small', note)))));
@@ -165,7 +165,7 @@ function drawCurve(id) {
   const reach = Math.max(1, 3 * day.x, ...hours.map(hour => 1.1 * hour.x)); // the curve runs on to hours of waiting
 
   addChart(id, 'scatter', [
-    series('today', ORANGE, [day], {pointRadius: 6}),
+    series('today', ORANGE, [day], {pointRadius: 6, clip: 8}),
     series('latest', TEAL, hours.slice(-1), {pointRadius: 4}),
     series('curve', BLUE, curve, {showLine: true, pointHitRadius: 6}),
     series('hours', PALE, hours, {pointRadius: 2}),
@@ -205,7 +205,7 @@ function drawCalibration(id) {
     `Log-loss ${figure(loss, 3)} in the ladder's last ${whole(matches)} matches; guessing scores ${figure(chance, 3)}`;
   addChart(id, 'scatter', [
     series('win rate, with 95% interval', BLUE, bins.map(bin => ({x: bin.forecast, y: bin.win_rate, bin})),
-           {pointRadius: 3}),
+           {pointRadius: 3, clip: 5}),
     ...bins.map(bin => line(PALE, [bin.win_rate_low, bin.win_rate_high].map(y => ({x: bin.forecast, y})))),
     line(GREY, [{x: 0, y: 0}, {x: 1, y: 1}], {borderWidth: 1, borderDash: [4, 4]}),
   ], {
@@ -220,7 +220,7 @@ function drawTuner(id) {
   const rounds = column => data.rounds.map(round => ({x: hoursIn(round.tuned_at), y: round[column]}));
   addDayChart(id, 'line', [
     series('actual', ORANGE, rounds('actual_cost'), {showLine: false, pointRadius: 2, borderWidth: 0}),
-    series('predicted', BLUE, rounds('predicted_cost'), {pointRadius: data.rounds.length > 1 ? 0 : 3}),
+    series('predicted', BLUE, rounds('predicted_cost'), {pointRadius: data.rounds.length > 1 ? 0 : 3, clip: 5}),
   ]);
 }
 

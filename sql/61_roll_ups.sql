@@ -83,7 +83,8 @@ END;
 CREATE FUNCTION matchmake_internal.count_hour(hour timestamptz, queues text[], ticket_ids int8multirange)
 RETURNS SETOF matchmake_internal.rolled_hour
 LANGUAGE sql STABLE SECURITY DEFINER ROWS 2 SET search_path = pg_catalog, pg_temp
-SET jit = off SET enable_nestloop = off SET enable_bitmapscan = off SET enable_sort = off AS $$
+SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
+SET enable_nestloop = off AS $$
     SELECT $1, queue, int8range(min(ticket_id), max(ticket_id), '[]'),
            matchmake_internal.ticket_figures(wait, party_size, state = 'expired', cost,
                                              predictability, team_balance, latency)
@@ -94,7 +95,8 @@ $$;
 CREATE FUNCTION matchmake_internal.count_groups(hour timestamptz, queues text[], ticket_ids int8multirange)
 RETURNS SETOF matchmake_internal.rolled_group
 LANGUAGE sql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp SET work_mem = '64MB'
-SET jit = off SET enable_nestloop = off SET enable_bitmapscan = off SET enable_sort = off AS $$
+SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
+SET enable_nestloop = off AS $$
     SELECT $1, queue,
            concat_ws('_and_', CASE GROUPING(region) WHEN 0 THEN 'region' END,
                      CASE GROUPING(skill_band) WHEN 0 THEN 'skill_band' END,

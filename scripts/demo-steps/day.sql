@@ -12,7 +12,7 @@ INSERT INTO regions VALUES
     ('europe',  320, 21, '{"us-east":  80, "us-west": 140, "europe":   0, "brazil": 180}'),
     ('brazil',   80,  0, '{"us-east": 110, "us-west": 160, "europe": 180, "brazil":   0}');
 
-SELECT matchmake.create_queue('simulated 2v2', jsonb_build_object(
+SELECT matchmake.create_queue('2v2 (simulated players)', jsonb_build_object(
     'team_size', 2, 'timeout', 600, 'regions', jsonb_object_agg(region, latency))) FROM regions;
 
 CREATE FUNCTION normal() RETURNS float8 RETURN sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random());
@@ -66,7 +66,7 @@ BEGIN
     END LOOP;
 END
 $$;
-CALL play_day('simulated 2v2');
+CALL play_day('2v2 (simulated players)');
 
 \o
-SELECT matchmake.dashboard('simulated 2v2');
+SELECT matchmake.dashboard('2v2 (simulated players)');

@@ -2,7 +2,7 @@
  * dashboard.c
  *		The parts of the dashboard's page, which sql/77_dashboard.sql fills with data.
  *
- * Our own files are assembled into the library. Chart.js is read when a page is made, so it can be
+ * Our own files are compiled into the library. Chart.js is read when a page is made, so it can be
  * installed later, and its package's updates take effect at once.
  */
 #include "postgres.h"
@@ -15,13 +15,8 @@
 #include "pg/analysis/dashboard.h"
 #include "pg/argument.h"
 
-#define EMBED(name, file)                                                                          \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection");        \
-	extern const char name[] __attribute__((visibility("hidden")))
-
-EMBED(page_html, "dashboard/page.html");
-EMBED(page_css, "dashboard/page.css");
-EMBED(page_js, "dashboard/page.js");
+/* The Makefile writes page_html, page_css and page_js from the files in dashboard/. */
+#include "../build/dashboard_page.h"
 
 static char *chart_js;
 
