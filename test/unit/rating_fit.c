@@ -154,6 +154,25 @@ luck_cannot_be_forecast_even_with_the_winner_in_a_statistic(void **state)
 }
 
 static void
+substitutes_are_told_from_a_short_team(void **state)
+{
+	for (int shared = 0; shared < 2; shared++)
+	{
+		Table *table = new_table(model_named("trueskill"), 2, 3);
+		History *history = history_create(test_host);
+
+		table->match.count = 5;
+		table->seats[0].participation = table->seats[1].participation = shared ? 0.5 : 1;
+		for (int m = 0; m < 60; m++)
+		{
+			table->ranks[0] = 1 + m % 3;
+			history_add_match(history, &table->match);
+		}
+		assert_int_equal(fit_named(history, "trueskill", &usual_options).model.substitutes, shared);
+	}
+}
+
+static void
 held_out_matches_have_no_say(void **state)
 {
 	Fit shorter = fit_named(simulate((Game){1}, 500), "trueskill", &(FitOptions){0.2});
@@ -201,6 +220,7 @@ main(void)
 		table_test(every_model_learns_a_home_advantage),
 		table_test(trueskill2_finds_the_party_and_the_statistic_that_matters),
 		table_test(luck_cannot_be_forecast_even_with_the_winner_in_a_statistic),
+		table_test(substitutes_are_told_from_a_short_team),
 		table_test(held_out_matches_have_no_say),
 		table_test(fixed_settings_stay),
 		table_test(a_fit_stops_at_once_when_asked),

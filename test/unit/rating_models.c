@@ -300,12 +300,27 @@ a_spectator_is_not_rated_and_tilts_no_forecast(void **state)
 	{
 		Table *table = new_table(model, 2, 3);
 
+		table->model.substitutes = true;
 		table->match.count = 5;
 		table->seats[0].participation = 0;
 		play(table);
 		assert_rating(table, 0, model.mu, model.sigma, 1e-12);
 		assert_near(table->chances[0], 0.5, 1e-12);
 		assert_true(gain(table, 1) > 0);
+	}
+}
+
+static void
+a_leaver_never_shows_in_the_forecast(void **state)
+{
+	for_each_model(model)
+	{
+		Table *stayed = new_table(model, 2, 4);
+		Table *left = new_table(model, 2, 4);
+
+		stayed->match.count = left->match.count = 7;
+		left->seats[0].participation = 0.3;
+		assert_near(play(left)->chances[0], play(stayed)->chances[0], 0);
 	}
 }
 
@@ -476,6 +491,7 @@ main(void)
 		table_test(a_wide_margin_counts_for_more),
 		table_test(absence_widens_sigma_up_to_a_newcomers),
 		table_test(a_spectator_is_not_rated_and_tilts_no_forecast),
+		table_test(a_leaver_never_shows_in_the_forecast),
 		table_test(a_team_that_never_played_is_no_yardstick),
 		table_test(the_order_of_teams_and_players_never_matters),
 		table_test(no_input_in_range_gives_a_nan),

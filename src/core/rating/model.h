@@ -35,6 +35,7 @@ typedef struct Model
 	double beta;
 	double tau;
 	double drift;
+	bool substitutes;
 	double draw_probability;
 	double home_advantage;
 	const char *margin_statistic;

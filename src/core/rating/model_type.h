@@ -152,7 +152,11 @@ extern int find_statistic(const MatchResult *match, const char *name);
 		MODEL_REAL(beta, MIN_SPREAD, MAX_SKILL, 25. / 6,                                           \
 				   "How far one performance strays from the player's skill."),                     \
 		MODEL_REAL(tau, 0, MAX_SKILL, 25. / 300, "How far a skill may change with each match."),   \
-		MODEL_REAL(drift, 0, MAX_SKILL, 0, "How far a skill may change in a day.")
+		MODEL_REAL(drift, 0, MAX_SKILL, 0, "How far a skill may change in a day."),                \
+	{                                                                                              \
+		"substitutes", SETTING_BOOL, offsetof(Model, substitutes),                                 \
+			"Whether rosters list substitutes, so that a longer one is forecast no stronger."      \
+	}
 
 #define DRAW_PROBABILITY_SETTING                                                                   \
 	MODEL_REAL(draw_probability, 0, MAX_DRAW_PROBABILITY, 0.1,                                     \

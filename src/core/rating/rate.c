@@ -37,19 +37,16 @@ enter(Rated *rated, const ModelType *type)
 }
 
 /*
- * Who left early is part of the result, so a forecast must not see it. But a roster with
- * substitutes is no stronger for being longer: when anyone played only a part, every team is
- * taken to field equally many.
+ * A roster with substitutes is no stronger for being longer, so every team is taken to field
+ * equally many. A setting says so: who played a part, and even whether anyone did, is part of the
+ * result.
  */
 static void
-level_rosters(const MatchResult *match, Lineup *lineup)
+level_rosters(const Model *model, const MatchResult *match, Lineup *lineup)
 {
 	int sizes[MAX_MATCH_PLAYERS];
-	bool partial = false;
 
-	for (int i = 0; i < match->count; i++)
-		partial |= match->seats[i].participation < 1;
-	if (!partial)
+	if (!model->substitutes)
 		return;
 
 	memset(sizes, 0, sizeof(int) * match->teams);
@@ -276,7 +273,7 @@ rate_match_with_strengths(Host *host, const Model *model, const MatchResult *mat
 	enter(&rated, type);
 	if (strengths != NULL)
 	{
-		level_rosters(match, &rated.lineup);
+		level_rosters(model, match, &rated.lineup);
 		type->strengths(model, &rated.lineup, strengths);
 	}
 	update(&rated, type, match_weight(model, match));
@@ -293,7 +290,7 @@ shifted_strengths(Host *host, const Model *model, const MatchResult *match, Rati
 	enter(&rated, model_type(model));
 	for (int i = 0; i < match->count && shifts != NULL; i++)
 		entrants[i].mu += shifts[i];
-	level_rosters(match, &rated.lineup);
+	level_rosters(model, match, &rated.lineup);
 	model_type(model)->strengths(model, &rated.lineup, strengths);
 }
 

@@ -18,6 +18,10 @@ typedef struct Surveyor
 	Mean draws;
 	Mean days;
 	Mean seconds;
+
+	/* Summed between uneven teams: the gaps in their players, and in their participation. */
+	double size_gaps;
+	double participation_gaps;
 } Surveyor;
 
 static void
@@ -64,10 +68,10 @@ survey_seats(Surveyor *surveyor, const MatchResult *match, Rating *ratings)
 {
 	Survey *survey = surveyor->survey;
 	int parties[MAX_MATCH_PLAYERS];
-	int sizes[MAX_MATCH_PLAYERS];
+	Team teams[MAX_MATCH_PLAYERS];
 
 	party_sizes(match, parties);
-	memset(sizes, 0, sizeof(int) * match->teams);
+	memset(teams, 0, sizeof(Team) * match->teams);
 	for (int i = 0; i < match->count; i++)
 	{
 		const Seat *seat = &match->seats[i];
@@ -76,7 +80,8 @@ survey_seats(Surveyor *surveyor, const MatchResult *match, Rating *ratings)
 		survey->has_home |= seat->home;
 		survey->has_quits |= seat->quit;
 		survey->has_party_of[Min(parties[i], LARGEST_FITTED_PARTY)] = true;
-		sizes[seat->team - 1]++;
+		teams[seat->team - 1].size++;
+		teams[seat->team - 1].participation += seat->participation;
 		rating->games++;
 		survey->most_games = Max(survey->most_games, rating->games);
 		if (rating->last_played != NEVER)
@@ -84,7 +89,11 @@ survey_seats(Surveyor *surveyor, const MatchResult *match, Rating *ratings)
 		rating->last_played = Max(rating->last_played, match->played_at);
 	}
 	for (int t = 1; t < match->teams; t++)
-		survey->has_uneven_teams |= sizes[t] != sizes[0];
+		if (teams[t].size != teams[0].size)
+		{
+			surveyor->size_gaps += abs(teams[t].size - teams[0].size);
+			surveyor->participation_gaps += fabs(teams[t].participation - teams[0].participation);
+		}
 	survey->has_teammates |= match->count > match->teams;
 }
 
@@ -201,6 +210,8 @@ survey_history(const History *history, int64 matches, Rating *ratings, Survey *s
 	*survey = (Survey){0};
 	if (history_replay(history, &model, matches, ratings, survey_match, &surveyor) != CORE_OK)
 		return CORE_STOPPED;
+	survey->has_uneven_teams = surveyor.size_gaps > 0;
+	survey->has_substitutes = surveyor.participation_gaps < surveyor.size_gaps / 2;
 	survey->draw_share = value_of(surveyor.draws);
 	survey->days_per_return = value_of(surveyor.days);
 	survey->usual_seconds = value_of(surveyor.seconds);

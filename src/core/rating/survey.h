@@ -40,6 +40,7 @@ typedef struct Survey
 	bool has_margins;
 	bool has_teammates;
 	bool has_uneven_teams;
+	bool has_substitutes; /* uneven teams are mostly even in the time that they played */
 	bool has_party_of[LARGEST_FITTED_PARTY + 1];
 
 	int mode_count;

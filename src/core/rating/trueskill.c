@@ -105,6 +105,8 @@ free_normal_model(SearchSpace *space)
 	free_parameter(space, in_betas(amount("tau", &model->tau, 0.03, 300)));
 	if (space->survey->days_per_return > 0)
 		free_parameter(space, daily_drift(space, "drift", &model->drift, 0.03));
+	if (space->survey->has_uneven_teams && !is_fixed(space, "substitutes"))
+		model->substitutes = space->survey->has_substitutes;
 }
 
 void
