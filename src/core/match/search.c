@@ -183,16 +183,21 @@ is_known_in_vain(const Search *search)
 	return share_regions(&shared, &search->tried);
 }
 
-/* Under prices most searches end without a match because none is worth it, which is no miss. */
+/*
+ * A shortlist has the nearest of each party size, so without rules a finished search has missed
+ * nothing. Under prices most searches fail because no match is worth it, which is no miss either.
+ */
 static bool
 may_have_missed(const Search *search)
 {
 	const Pass *pass = search->pass;
+	bool out_of_effort = pass->work >= search->deadline;
 
 	if (pass->found || !pass->cut_short)
 		return false;
-	return pass->binding == NULL || pass->binding->price == NULL || pass->unsplittable ||
-		   (!search->descended && pass->work >= search->deadline);
+	if (pass->binding != NULL && pass->binding->price != NULL)
+		return pass->unsplittable || (out_of_effort && !search->descended);
+	return pass->unsplittable || out_of_effort || pass->checks_groups || checks_pairs(pass);
 }
 
 static void

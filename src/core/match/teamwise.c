@@ -288,7 +288,7 @@ search_teamwise(Search *search)
 	const Shape *shape = &pass->shape;
 	Teamwise *build = get_teamwise(search);
 
-	build->deadline = pass->work + EFFORT + 100 * (int64) shape->seats * shape->seats;
+	build->deadline = pass->work + EFFORT + 20 * (int64) shape->seats * shape->seats;
 	for (int team = 0; team < shape->teams && !pass->found && has_effort(build); team++)
 	{
 		if (team > 0 && !pass->distinct_teams && shape->sizes[team] == shape->sizes[team - 1])
