@@ -220,8 +220,10 @@ SELECT is_empty($$SELECT * FROM matchmake.train_novice_model('empty')$$, 'nor do
 CREATE VIEW coin_flips AS
 SELECT match_id, played_at, player, team, 1 + (team + (chance(match_id::text) < 0.5)::int) % 2 AS rank, kills
 FROM :earlier WHERE slice = 2;
-SELECT matchmake.create_ladder('coin', '{"sigma": 0.01, "tau": 0}'), matchmake.import_history('coin', 'coin_flips') \g /dev/null
-SELECT is(bool_or(activated), false, 'no model is activated on coin flips') FROM matchmake.train_novice_model('coin', quick());
+SELECT matchmake.create_ladder('coin'), matchmake.import_history('coin', 'coin_flips') \g /dev/null
+SELECT is(ARRAY[bool_or(log_loss < ladder_log_loss - 0.05), bool_or(activated)], '{t,f}',
+          'on coin flips a model gains by doubting the ladder, and is not activated')
+FROM matchmake.train_novice_model('coin', quick());
 
 -- Bad settings
 SELECT throws_ok(format('SELECT matchmake.train_novice_model(%L, %L)', 'plain', settings), code::char(5), NULL, settings)

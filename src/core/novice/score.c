@@ -12,6 +12,9 @@
 #define STANDARD_ERRORS 2
 #define LEAST_CONTESTS 30
 
+/* More for the test against chance, which each candidate has a try at. */
+#define ERRORS_ABOVE_CHANCE 2.5
+
 typedef struct Scorer
 {
 	const Cohort *cohort;
@@ -162,13 +165,22 @@ total_gain(const Score *score)
 	return score->verdicts[SOURCE_LADDER].log_loss - score->verdicts[SOURCE_ESTIMATE].log_loss;
 }
 
+/* Where results are pure chance, a model gains on a confident ladder just by doubting it. */
+static bool
+beats_chance(const Verdict *verdict)
+{
+	return verdict->foreseen - verdict->decided / 2 >
+		   ERRORS_ABOVE_CHANCE * sqrt(verdict->decided) / 2;
+}
+
 /* A paired test: the gains in single contests are taken as independent. */
 bool
 beats_ladder(const Score *score)
 {
 	double gain = total_gain(score);
 
-	if (score->contests < LEAST_CONTESTS || !(gain > 0))
+	if (score->contests < LEAST_CONTESTS || !(gain > 0) ||
+		!beats_chance(&score->verdicts[SOURCE_ESTIMATE]))
 		return false;
 
 	double variance = score->squared_gain - gain * gain / (double) score->contests;
