@@ -29,6 +29,16 @@ SELECT matches(detail, '^0 tickets matched in the last round', 'in words') FROM 
 SELECT healthy_round(), healthy_round();
 SELECT is(healthy_round(), 0::bigint, 'and the alert ends after its cause');
 
+-- Each client in us gives up before a pass sees it.
+CREATE FUNCTION deserted_round() RETURNS void
+BEGIN ATOMIC
+    SELECT flow('q', 6, 0.2, step => 3), matchmake.cancel(visit('q', 'us')) FROM generate_series(1, 150);
+    SELECT matchmake.tune();
+END;
+SELECT deserted_round(), deserted_round();
+SELECT results_eq('TABLE raised', $$VALUES ('q', 'us', 'wait')$$, 'so does one whose tickets all leave at once');
+SELECT healthy_round(), healthy_round();
+
 SELECT flow('q', 1500, 0.1, 0.1, step => 5);
 SELECT is_empty('TABLE raised', 'one late round is no alert');
 SELECT flow('q', 400, 0.1, 0.1, step => 5);

@@ -61,6 +61,24 @@ FROM latest_ticket('star');
 SELECT cmp_ok(predicted_wait, '<', :predicted_wait::float8 / 2, 'a common skill in a busy region waits far less')
 FROM matchmake.estimate_wait('q', '{average}', latency => '{"eu": 20, "us": 100}');
 
+-- One ticket in five cares far more about predictability.
+SAVEPOINT before_choosy;
+SELECT tuned_queue('choosy');
+SELECT count(*) FROM (
+    SELECT flow('choosy', 8, 0.5, step => 2),
+           matchmake.enqueue('choosy', ARRAY['choosy' || n], 'eu', skill => ARRAY[2 * random() - 1],
+                             settings => '{"weights": {"predictability": 40}}')
+    FROM generate_series(1, 300) n) played;
+SELECT array_agg(ratio ORDER BY choosy) AS ratios
+FROM (SELECT players[1] LIKE 'choosy%' AS choosy,
+             avg(predicted_wait) / avg(seconds(ended_at) - seconds(enqueued_at)) AS ratio
+      FROM matchmake.tickets
+      WHERE queue = 'choosy' AND ended_at IS NOT NULL AND enqueued_at > matchmake.now() - interval '1500 s'
+      GROUP BY 1) groups \gset
+ROLLBACK TO before_choosy;
+SELECT within(ratio, 0.75, 1.33, 'waits are predicted apart for ' || whose)
+FROM unnest(:'ratios'::float8[], '{the queue''s weights,weights of their own}'::text[]) r (ratio, whose);
+
 -- A sudden change, with no round.
 SELECT price_of('q') AS busy \gset
 SELECT flow('q', 60, 0.09, 0.03);

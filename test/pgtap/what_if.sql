@@ -13,7 +13,7 @@ END;
 CREATE FUNCTION hour(traffic jsonb, patch jsonb DEFAULT '{}', seed int DEFAULT 1) RETURNS jsonb
 RETURN (SELECT to_jsonb(s) FROM matchmake.simulate('q', traffic, patch, seed, duration => 3600, warm_up => 900) s);
 
-SELECT tuned_queue('q'), tuned_queue('unused');
+SELECT tuned_queue('q'), tuned_queue('unused'), matchmake.create_queue('unseen');
 SELECT flow('q', 900, 0.8, 0.4), matchmake.tune() FROM generate_series(1, 3);
 SELECT matchmake.cancel(visit('q', 'eu', 9)), flow('q', 1, 0);
 CREATE TABLE history AS
@@ -74,6 +74,9 @@ SELECT results_eq($$SELECT run, seconds(start) FROM matchmake.replay(
                         'q', since => '2030-01-01 00:10Z', until => '2030-01-01 00:30Z', period => 600)$$,
                   $$VALUES ('recorded', 600::float8), ('replayed', 600), ('recorded', 1200), ('replayed', 1200)$$,
                   'period by period');
+SELECT within(sum(rate * (skill_low + skill_high) / 2) / sum(rate), 24.9, 25.1,
+              'before any ticket, skills are expected about a new player''s')
+FROM matchmake.predict_metrics('unseen');
 SELECT is_empty($$SELECT * FROM matchmake.replay('unused')$$, 'a queue with no tickets has nothing to replay');
 
 SELECT throws_ok('SELECT * FROM matchmake.' || call, state, NULL, call) FROM (VALUES

@@ -177,8 +177,8 @@ learn_wait(Memory *memory, const Note *note, int band, bool typical, double actu
 	Tally *size = &lessons->sizes[size_slot(note->size)];
 	double in_cell = predicted * cell_ratio(memory, note->row, band);
 
-	if (class_key(note) != 0)
-		add_to_tally(class_tally(lessons, class_key(note)), actual, in_cell * tally_ratio(size, 1));
+	if (note->class_key != 0)
+		add_to_tally(class_tally(lessons, note->class_key), actual, in_cell * tally_ratio(size, 1));
 	if (!typical)
 		return;
 	add_to_tally(size, actual, in_cell);
@@ -200,10 +200,10 @@ learn_outcome(Tuner *tuner, const Note *note, double *predicted)
 
 	double place = grid_place(forecast->head.grid, note->skill);
 	double thin = thinness(&forecast->head, note->kind_key);
-	double wait = expected_wait(forecast, note->row, note->skill, note->size, class_key(note));
+	double wait = expected_wait(forecast, note->row, note->skill, note->size, note->class_key);
 
-	/* The rules were solved for the typical kind, and only its tickets can correct them. */
-	bool typical = thin < TYPICAL_THINNESS;
+	/* The rules were solved for the typical kind and weights: only such tickets correct them. */
+	bool typical = thin < TYPICAL_THINNESS && note->weights_key == 0;
 
 	for (int metric = 0; metric < (note->event == MATCHED ? METRICS : WAIT + 1); metric++)
 	{

@@ -92,6 +92,7 @@ make_forecast(Tuner *tuner, const Market *market, const PolicyMethods *methods,
 	}
 
 	head->grid = market->grid;
+	head->weights = tuner->settings.match->weights;
 	head->timeout = tuner->settings.timeout;
 	head->rate = market->rate;
 	head->overall = overall;
@@ -100,6 +101,33 @@ make_forecast(Tuner *tuner, const Market *market, const PolicyMethods *methods,
 	if (prediction != NULL)
 		prediction->overall = overall;
 	return CORE_OK;
+}
+
+/* How many times a ticket's weight doubles the queue's, to the nearest. */
+static uint32
+doublings(double own, double usual)
+{
+	return (uint32) (int32) rint(clamp(log2((own + 0.01) / (usual + 0.01)), -4, 4));
+}
+
+/* The same for tickets whose own weights are much alike, and 0 for those near the queue's. */
+uint32
+weights_key(const ForecastHead *head, const Ticket *ticket)
+{
+	const Weights *own = ticket->weights, *usual = &head->weights;
+
+	if (own == NULL)
+		return 0;
+	return doublings(own->predictability, usual->predictability) +
+		   9 * doublings(own->latency, usual->latency) +
+		   81 * doublings(own->team_balance, usual->team_balance);
+}
+
+/* A class is a kind, a set of roles and weights together; 0 for a ticket with none of them. */
+uint32
+class_key(const ForecastHead *head, const Ticket *ticket)
+{
+	return (ticket->kind_key * 31 + ticket->role_key) * 31 + weights_key(head, ticket);
 }
 
 static double
@@ -152,7 +180,7 @@ make_promise(const ForecastHead *head, const RegionForecast *region, const Ticke
 			 Promise *promise)
 {
 	double skill = mean_skill(ticket);
-	double wait = look_up_wait(head, region, skill, ticket->size, class_key(ticket)) *
+	double wait = look_up_wait(head, region, skill, ticket->size, class_key(head, ticket)) *
 				  thinness(head, ticket->kind_key);
 	double factor = region->p90[band_of((int) grid_place(head->grid, skill))] *
 					head->size_p90[size_slot(ticket->size)];

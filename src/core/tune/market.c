@@ -164,7 +164,8 @@ survey_market(const Tuner *tuner)
 					   .links = host_array(tuner->host, Link, rows * rows),
 					   .seats = match_size(tuner->settings.match)};
 	if (market->grid.width == 0)
-		market->grid = (Grid){-8 * tuner->settings.beta, 16 * tuner->settings.beta / SKILL_BUCKETS};
+		market->grid = (Grid){tuner->settings.new_skill - 8 * tuner->settings.beta,
+							  16 * tuner->settings.beta / SKILL_BUCKETS};
 
 	survey_supply(market);
 	survey_distances(market);

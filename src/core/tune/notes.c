@@ -58,7 +58,8 @@ take_note(Tuner *tuner, Event event, const Ticket *ticket)
 				   .row = row_of(ticket->home),
 				   .size = ticket->size,
 				   .kind_key = ticket->kind_key,
-				   .role_key = ticket->role_key,
+				   .class_key = class_key(&tuner->forecast->head, ticket),
+				   .weights_key = weights_key(&tuner->forecast->head, ticket),
 				   .skill = mean_skill(ticket),
 				   .unwatched = clamp(ticket->wait, 0, pulse->age - pulse->refreshed_age),
 				   .actual[WAIT] = clamp(ticket->wait, 0, MAX_SECONDS)};

@@ -35,9 +35,6 @@
 #define band_of(bucket) ((bucket) / (SKILL_BUCKETS / SKILL_BANDS))
 #define size_slot(size) (Min(size, PARTY_SIZES) - 1)
 
-/* A class is a kind and a set of roles together; 0 where a queue has neither. */
-#define class_key(ticket) ((ticket)->kind_key * 31 + (ticket)->role_key)
-
 /* Gives low for NaN. */
 static inline double
 clamp(double value, double low, double high)
@@ -126,10 +123,10 @@ typedef struct Note
 	uint8 row;
 	uint16 size;
 	uint32 kind_key;
-	uint32 role_key;
+	uint32 class_key;
 	float unwatched; /* seconds of its wait that watch.c has not counted yet */
 	float actual[METRICS];
-	uint32 padding;
+	uint32 weights_key;
 	double skill;
 } Note;
 
@@ -290,6 +287,7 @@ typedef struct ForecastHead
 {
 	PartHeader header;
 	Grid grid;
+	Weights weights; /* the queue's */
 	double timeout;
 	double rate;
 	Outlook overall;
@@ -365,6 +363,8 @@ extern double typical_kind_share(const Memory *memory);
 extern void forecast_kinds(const Memory *memory, ForecastHead *head);
 
 /* forecast.c */
+extern uint32 weights_key(const ForecastHead *head, const Ticket *ticket);
+extern uint32 class_key(const ForecastHead *head, const Ticket *ticket);
 extern double thinness(const ForecastHead *head, uint32 kind_key);
 extern double expected_wait(const Forecast *forecast, int row, double skill, int size,
 							uint32 class);

@@ -43,7 +43,8 @@ typedef struct TunerSettings
 	int mode;	/* a TuningMode */
 	double timeout;
 	double beta;
-	uint32 revision; /* any number that changes when "match" does, such as a hash */
+	uint32 revision;  /* any number that changes when "match" does, such as a hash */
+	double new_skill; /* a new player's, about which skills are expected until a ticket comes */
 } TunerSettings;
 
 typedef struct Tuner Tuner;
@@ -147,7 +148,7 @@ typedef struct Promise
 
 /*
  * A ticket's personal wait, straight from the bytes of TUNER_FORECAST in constant time. It reads
- * size, skills, home, kind_key and role_key; a key may be left 0. False if nothing is known yet.
+ * size, skills, home, weights and the two keys, which may be left 0. False if nothing is known yet.
  */
 extern bool forecast_promise(const void *bytes, size_t size, const Ticket *ticket,
 							 Promise *promise);

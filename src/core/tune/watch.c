@@ -18,6 +18,13 @@
 /* A kind may be rare, but when every ticket is a kind of its own, that is what is broken. */
 #define MOST_THINNESS 3.0
 
+/*
+ * A ticket that leaves counts as having waited this long, or else this share of its predicted wait.
+ * Otherwise a region whose tickets all leave at once would be expected to make no matches.
+ */
+#define LEAST_STAY_SECONDS 15.0
+#define LEAST_STAY_SHARE 0.3
+
 /* A mean is off when it is twice the prediction and this much more. */
 static const double tolerances[METRICS] = {[PREDICTABILITY] = 5, [LATENCY] = 20};
 
@@ -40,7 +47,7 @@ watch_waiting(Tuner *tuner, const Pool *pool, double seconds)
 
 		expect_matches(tuner, row,
 					   expected_wait(tuner->forecast, row, mean_skill(ticket), ticket->size,
-									 class_key(ticket)),
+									 class_key(&tuner->forecast->head, ticket)),
 					   ticket->kind_key, clamp(ticket->wait, 0, seconds));
 	}
 }
@@ -49,11 +56,13 @@ void
 watch_outcome(Tuner *tuner, const Note *note, const double *predicted)
 {
 	Watch *watch = &tuner->memory->rows[note->row].watch;
+	double least_stay = fmin(LEAST_STAY_SECONDS, LEAST_STAY_SHARE * (1 + predicted[WAIT]));
+	double cut_short = note->event == ABANDONED ? fmax(least_stay - note->actual[WAIT], 0) : 0;
 
 	if (predicted[WAIT] > 0)
 		expect_matches(tuner, note->row,
 					   predicted[WAIT] / thinness(&tuner->forecast->head, note->kind_key),
-					   note->kind_key, note->unwatched);
+					   note->kind_key, note->unwatched + cut_short);
 	watch->tickets++;
 	watch->players += note->size;
 	watch->matched += note->event == MATCHED;

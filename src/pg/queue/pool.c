@@ -179,7 +179,8 @@ read_details(PoolBuilder *builder, Ticket *ticket, const Row *row)
 	{
 		const TicketSettings *own = own_settings(builder, document_of(row, TICKET_SETTINGS));
 
-		ticket->weights = &own->weights;
+		if (memcmp(&own->weights, &builder->settings->match.weights, sizeof(Weights)) != 0)
+			ticket->weights = &own->weights;
 		details.limits = has_limits(&own->limits) ? &own->limits : NULL;
 	}
 	if (details.values != NULL || details.limits != NULL)

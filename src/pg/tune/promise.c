@@ -24,8 +24,14 @@ promise_wait(const StoredForecast *forecast, const Queue *queue, const Request *
 					 .home = forecast_region(forecast, request->region),
 					 .kind_key = request->kind_key,
 					 .role_key = request->role_key};
+	TicketSettings own;
 	Promise promise;
 
+	if (request->settings != NULL)
+	{
+		own = read_ticket_settings(queue->settings, request->settings);
+		ticket.weights = &own.weights;
+	}
 	for (int i = 0; i < request->size; i++)
 		skills[i] = standings[i].skill;
 	if (!forecast_promise(forecast->bytes, forecast->size, &ticket, &promise))

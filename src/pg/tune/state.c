@@ -11,7 +11,7 @@
 
 #include "core/bounds.h"
 #include "pg/backend.h"
-#include "pg/ladder/ladder.h"
+#include "pg/ladder/definition.h"
 #include "pg/tune/image.h"
 
 #define LEDGER_VERSION 1
@@ -78,13 +78,15 @@ TunerSettings
 tuner_settings(const QueueSettings *settings, int32 ladder_id)
 {
 	const Jsonb *document = settings->document;
+	const Ladder *ladder = ladder_by_id(ladder_id);
 
 	return (TunerSettings){
 		.match = &settings->match,
 		.policy = settings->policy,
 		.mode = settings->tuning,
 		.timeout = settings->timeout,
-		.beta = ladder_beta(ladder_by_id(ladder_id)),
+		.beta = ladder_beta(ladder),
+		.new_skill = ladder->model.mu,
 		.revision = hash_bytes((const unsigned char *) document, (int) VARSIZE(document)),
 	};
 }
