@@ -25,7 +25,7 @@ BEGIN
     LOCK matchmake_internal.roll_up_mark IN EXCLUSIVE MODE;
     WITH due AS MATERIALIZED (
         SELECT * FROM matchmake_internal.expired_hour WHERE hour = old_hour
-    ), old AS MATERIALIZED (
+    ), aged AS MATERIALIZED (
         SELECT t.*, due.queue, due.since
         FROM unnest((SELECT range_agg(ticket_ids) FROM due)) span,
              LATERAL (SELECT ticket_id, queue_id, match_id, ended_at FROM matchmake_internal.ended_ticket
@@ -37,9 +37,9 @@ BEGIN
         UPDATE matchmake_internal.rolled_hour SET ticket_ids = NULL
         WHERE hour = old_hour AND queue IN (
             SELECT queue FROM due
-            EXCEPT SELECT queue FROM old WHERE ended_at >= since
-            EXCEPT SELECT queue FROM old JOIN matchmake_internal.live_match USING (match_id)
-            EXCEPT SELECT queue FROM old JOIN matchmake_internal.ended_match m USING (match_id)
+            EXCEPT SELECT queue FROM aged WHERE ended_at >= since
+            EXCEPT SELECT queue FROM aged JOIN matchmake_internal.live_match USING (match_id)
+            EXCEPT SELECT queue FROM aged JOIN matchmake_internal.ended_match m USING (match_id)
                    WHERE m.ended_at >= since
             EXCEPT SELECT name FROM matchmake_internal.live_ticket JOIN matchmake_internal.queue USING (queue_id)
                    WHERE matchmake_internal.hour_of(enqueued_at) = old_hour
@@ -47,7 +47,7 @@ BEGIN
         RETURNING queue
     ), tickets AS (
         DELETE FROM matchmake_internal.ended_ticket
-        WHERE ticket_id = ANY (ARRAY(SELECT ticket_id FROM old WHERE queue IN (TABLE final)))
+        WHERE ticket_id = ANY (ARRAY(SELECT ticket_id FROM aged WHERE queue IN (TABLE final)))
         RETURNING ticket_id, queue_id, key, players
     ), keys AS (
         DELETE FROM matchmake_internal.ticket_key k USING tickets t

@@ -65,11 +65,16 @@ SELECT NULL, NULL, 'worker_stopped', NULL, format('%s of %s workers are running.
 FROM matchmake_internal.runtime, matchmake_internal.running_workers() running
 WHERE running < workers AND started_at < matchmake.now() - interval '5 seconds' AND NOT pg_is_in_recovery();
 
-CREATE VIEW matchmake.alerts AS
-TABLE matchmake_internal.region_alerts
-UNION ALL TABLE matchmake_internal.abort_alerts
-UNION ALL TABLE matchmake_internal.tuner_alerts
-UNION ALL TABLE matchmake_internal.worker_alerts;
+-- A function, to keep off JIT: compiling these would take far longer than running them.
+CREATE FUNCTION matchmake_internal.read_alerts() RETURNS SETOF matchmake_internal.region_alerts
+LANGUAGE sql STABLE SECURITY DEFINER ROWS 10 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+    TABLE matchmake_internal.region_alerts
+    UNION ALL TABLE matchmake_internal.abort_alerts
+    UNION ALL TABLE matchmake_internal.tuner_alerts
+    UNION ALL TABLE matchmake_internal.worker_alerts
+$$;
+
+CREATE VIEW matchmake.alerts AS SELECT * FROM matchmake_internal.read_alerts();
 COMMENT ON VIEW matchmake.alerts IS 'what is wrong at present; empty when all is well';
 COMMENT ON COLUMN matchmake.alerts.queue IS 'the queue; null for an alert about all';
 COMMENT ON COLUMN matchmake.alerts.region IS 'the home of the tickets that fare badly, or where the aborted matches were to be';

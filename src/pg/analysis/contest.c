@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "funcapi.h"
+#include "utils/tuplestore.h"
 
 #include "core/bounds.h"
 #include "pg/argument.h"
