@@ -14,6 +14,7 @@
 #define BROKEN_SHARE 0.15
 
 #define ALARM_EVIDENCE 8.0
+#define LATENCY_WAITS 1.5 /* latency is not off by less than so many predicted waits are worth */
 
 /* A kind may be rare, but when every ticket is a kind of its own, that is what is broken. */
 #define MOST_THINNESS 3.0
@@ -120,6 +121,10 @@ raise_alarms(const Tuner *tuner, RegionMemory *region)
 	{
 		double bound = 2 * watch->predicted[metric] + tolerances[metric] * watch->matched_players;
 
+		/* A small region trades latency for waiting in ways that the predictor follows poorly. */
+		if (metric == LATENCY)
+			bound += LATENCY_WAITS * watch->predicted[WAIT] /
+					 (tuner->settings.match->weights.latency + 1e-9);
 		if (tolerances[metric] > 0 && watch->matched > 0 &&
 			weigh_evidence(&region->evidence[metric],
 						   watch->matched / group *
