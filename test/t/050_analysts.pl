@@ -32,7 +32,7 @@ SELECT matchmake.enqueue('pairs', '{Zelda,link}', latency => '{"Zelda": {"eu": 1
 SELECT matchmake.enqueue('pairs', '{a,b}'), matchmake.tick();
 SELECT matchmake.create_ladder('crowd');
 SELECT matchmake.record_result('crowd', ARRAY['crowd' || 1000 + n, 'last'], '{1,2}', '{1,2}')
-FROM generate_series(1, 2000) n;
+FROM generate_series(1, 2100) n;
 SELECT matchmake_internal.fold_leaderboards();
 SET matchmake.clock = '2030-01-01 13:30Z';
 SELECT matchmake.tune();
@@ -56,7 +56,7 @@ my $in_summary = q{
 my ($boundary) = split /\n/, query($node, $in_summary);
 query($node, "SELECT matchmake.forget_player('$boundary')");
 ok(!dump_has($boundary), 'nor one at whom a block of the leaderboard began');
-is(query($node, "SELECT max(rank) FROM matchmake.leaderboard('crowd', 3, around => 'last')"), 2000, 'whose ranks close up');
+is(query($node, "SELECT max(rank) FROM matchmake.leaderboard('crowd', 3, around => 'last')"), 2100, 'whose ranks close up');
 
 # A ticket whose enqueue commits late has a lower id than tickets that could be rolled up before it.
 query($node, <<'SQL');
