@@ -3,17 +3,18 @@
 SELECT matchmake.create_consumer('backend');
 SELECT matchmake.create_ladder('ladder');
 SELECT matchmake.create_queue('q' || n, jsonb_build_object(
-    'ladder', 'ladder', 'team_size', ('{5,5,4,2}'::int[])[n + 1], 'policy', CASE WHEN n % 2 = 0 THEN 'price' ELSE 'rules' END,
+    'ladder', 'ladder', 'team_size', ('{2,5,2,4}'::int[])[n + 1], 'policy', CASE WHEN n % 2 = 0 THEN 'price' ELSE 'rules' END,
     'equal', ARRAY['build'], 'timeout', 30))
 FROM generate_series(0, 3) n;
 
 -- Pairs that the next pass is sure to match, so that all of their wait is the workers'.
 SELECT matchmake.create_queue('probe', '{"ladder": "ladder", "policy": "rules"}');
 
--- Players come round again. Now and then one has a build that nobody shares, and waits to the end.
+-- Players come round again, and bring their skills so that every stage is as hard to match as the
+-- first. Now and then one has a build that nobody shares, and waits to the end.
 CREATE FUNCTION tickets(first bigint, size int) RETURNS jsonb LANGUAGE sql RETURN (
     SELECT concat('[', string_agg(concat(
-               '{"players":["', n % 200000, '"],"region":"r', n % 3,
+               '{"players":["', n % 200000, '"],"skill":[', n * 7919 % 41 + 5, '],"region":"r', n % 3,
                CASE WHEN n % 9973 = 0 THEN concat('","attributes":{"build":', n, '}}') ELSE '","attributes":{"build":0}}' END),
            ','), ']')::jsonb
     FROM generate_series(first, first + size - 1) n);

@@ -581,7 +581,10 @@ store_next_ids(const char *sequence, int count, int64 *ids)
 	Oid relation = store_relation(sequence);
 
 	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
 		ids[i] = nextval_internal(relation, false);
+	}
 }
 
 int64

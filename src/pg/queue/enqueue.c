@@ -86,6 +86,9 @@ matchmake_enqueue_many(PG_FUNCTION_ARGS)
 	}
 	admit(queue, admissions, count);
 	for (int i = 0; i < count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
 		return_admission((ReturnSetInfo *) fcinfo->resultinfo, i + 1, &admissions[i]);
+	}
 	return (Datum) 0;
 }
