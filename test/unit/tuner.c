@@ -243,6 +243,41 @@ damaged_state_is_refused(void **state)
 	assert_false(tuner_promise(tuner, &ticket, &promise));
 }
 
+/* Whatever the fuzzer writes behind a right checksum, the sanitizers must find nothing amiss. */
+static void
+forged_state_does_no_harm(void **state)
+{
+	static const uint64 odd[] = {PG_UINT64_MAX, UINT64CONST(0x7f7f7f7f7f7f7f7f),
+								 UINT64CONST(0xfefefefefefefefe), 0};
+	Scenario scenario = steady(2, 1, 0.1);
+	int refused = 0;
+
+	for_each_tuned(policy)
+	{
+		Tuner *sound = trained(&scenario, policy);
+		TunerSettings settings = settings_of(&scenario, policy, TUNING_LIVE);
+
+		for (int trial = 0; trial < 800; trial++)
+		{
+			Tuner *forger = reloaded(sound, settings), *tuner = reloaded(sound, settings);
+			int part = trial % TUNER_PARTS, word = trial / TUNER_PARTS;
+			size_t size;
+			uint64 *words = unconstify(void *, tuner_save(forger, part, &size));
+			RoundReport report;
+
+			/* Every word near the head, and ever fewer beyond. */
+			words[2 + (word / 4 + word * word * word / 4000) % (size / sizeof(uint64) - 2)] =
+				odd[word % 4];
+			refused += !tuner_load(tuner, part, tuner_save(forger, part, &size), size);
+			pair_matches(tuner, &scenario, 361, 0, 3);
+			assert_int_equal(tuner_round(tuner, 362, &report), CORE_OK);
+			tuner_free(forger);
+			tuner_free(tuner);
+		}
+	}
+	assert_in_range(refused, 1, 800);
+}
+
 static void
 shadow_solves_but_lets_the_rules_decide(void **state)
 {
@@ -451,6 +486,7 @@ main(void)
 		cmocka_unit_test(a_change_of_traffic_is_seen_within_a_minute),
 		cmocka_unit_test(reloading_at_every_pass_changes_nothing),
 		cmocka_unit_test(damaged_state_is_refused),
+		cmocka_unit_test(forged_state_does_no_harm),
 		cmocka_unit_test(shadow_solves_but_lets_the_rules_decide),
 		cmocka_unit_test(frozen_rules_stay_until_others_are_adopted),
 		cmocka_unit_test(the_grid_finds_any_scale_despite_an_outlier),

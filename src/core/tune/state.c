@@ -168,6 +168,21 @@ has_sound_indexes(const void *bytes, TunerPart part, int rows)
 	return true;
 }
 
+/* Nor may a bool be other than 0 or 1. */
+static bool
+has_sound_flags(const uint8 *bytes, TunerPart part, int rows)
+{
+	uint8 bits = 0;
+
+	if (part == TUNER_PULSE)
+		bits = bytes[offsetof(Pulse, started)];
+	if (part == TUNER_MEMORY)
+		bits = bytes[offsetof(Memory, sample.changed)];
+	for (int row = 0; part == TUNER_RULES && row < rows; row++)
+		bits |= bytes[offsetof(Rules, rows[row].solved)];
+	return bits <= 1;
+}
+
 bool
 tuner_load(Tuner *tuner, TunerPart part, const void *bytes, size_t size)
 {
@@ -176,7 +191,8 @@ tuner_load(Tuner *tuner, TunerPart part, const void *bytes, size_t size)
 	if (!is_part(bytes, size, part))
 		return false;
 	memcpy(&header, bytes, sizeof(header));
-	if (header.checksum != checksum(bytes, size) || !has_sound_indexes(bytes, part, header.rows))
+	if (header.checksum != checksum(bytes, size) || !has_sound_indexes(bytes, part, header.rows) ||
+		!has_sound_flags(bytes, part, header.rows))
 		return false;
 	grow_rows(tuner, header.rows);
 	set_part(tuner, part, bytes, header.rows);

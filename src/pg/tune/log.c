@@ -56,8 +56,8 @@ push_region(JsonbParseState **json, const QueueTuner *state, const RegionReport 
 	pushJsonbValue(json, WJB_BEGIN_OBJECT, NULL);
 	if (report->region != NO_REGION)
 		json_push_member(json, "region", json_text(tuner_region_name(state, report->region)));
-	json_push_member(json, "tickets", json_integer((int64) report->tickets));
-	json_push_member(json, "matched", json_integer((int64) report->matched));
+	json_push_member(json, "tickets", json_real(trunc(report->tickets)));
+	json_push_member(json, "matched", json_real(trunc(report->matched)));
 	json_push_member(json, "expected", json_real(report->expected));
 	if (report->tickets > 0)
 	{
