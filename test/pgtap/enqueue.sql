@@ -49,6 +49,11 @@ SELECT throws_ok($$SELECT matchmake.enqueue('other', '{a}')$$, 'MM001', NULL, 'i
 SELECT lives_ok($$SELECT matchmake.enqueue('other', '{A}', key => 'first')$$,
                 'players are case-sensitive, and a key belongs to its queue');
 
+SELECT matchmake.alter_queue('pairs', '{"team_size": 1}');
+SELECT is(matchmake.enqueue('pairs', '{a,b}', key => 'first'), :first::bigint, 'a retry outlives a change of settings');
+SELECT throws_ok($$SELECT matchmake.enqueue('pairs', '{a,c}', key => 'first')$$, '22023');
+SELECT matchmake.alter_queue('pairs', '{"team_size": 2}');
+
 SELECT is(matchmake.cancel(:first), 'cancelled');
 SELECT is(matchmake.cancel(:first), 'cancelled', 'cancel can be retried');
 SELECT is(matchmake.enqueue('pairs', '{a,b}', key => 'first'), :first::bigint, 'a key outlives its ticket');

@@ -117,6 +117,25 @@ claim_key(Store *keys, const Queue *queue, Claim *claim)
 						text_to_cstring(claim->name), (long long) admission->ticket_id));
 }
 
+/* A retry gets its ticket even if the queue's settings would no longer let the party in. */
+static void
+pardon_retry(const Queue *queue, Admission *admission)
+{
+	const Request *request = &admission->request;
+
+	if (request->key == NULL || request->players == NULL)
+		return;
+
+	Store *keys = store_open("ticket_key", STORE_READ);
+	Row *row = find_key(keys, queue, request->key);
+
+	if (row != NULL && DatumGetInt64(row_get(row, KEY_PARTY_HASH)) == party_hash(request))
+		*admission = (Admission){.request = *request,
+								 .ticket_id = DatumGetInt64(row_get(row, KEY_TICKET_ID)),
+								 .is_retry = true};
+	store_close(keys);
+}
+
 static void
 release_key(Store *keys, const Queue *queue, const Claim *claim)
 {
@@ -368,6 +387,9 @@ void
 admit(const Queue *queue, Admission *admissions, int count)
 {
 	PreventCommandIfReadOnly("enqueue");
+	for (int i = 0; i < count; i++)
+		if (admissions[i].error_code != 0)
+			pardon_retry(queue, &admissions[i]);
 	admit_independent(queue, admissions, count);
 	for (int i = 0; i < count; i++)
 	{

@@ -12,32 +12,22 @@
 #include "pg/json.h"
 #include "pg/queue/admit.h"
 
-PG_FUNCTION_INFO_V1(matchmake_enqueue);
-Datum
-matchmake_enqueue(PG_FUNCTION_ARGS)
-{
-	Queue *queue = queue_by_name(name_arg(fcinfo, 0, "queue"));
-	Admission admission = {0};
-
-	request_from_arguments(&admission.request, queue, fcinfo);
-	admit(queue, &admission, 1);
-	if (admission.error_code != 0)
-		ereport(ERROR, (errcode(admission.error_code), errmsg("%s", admission.error)));
-	PG_RETURN_INT64(admission.ticket_id);
-}
-
 /*
  * Reading a request holds nothing but memory, so its complaints about the input can be caught
  * without a subtransaction. Any other error is raised again.
  */
 static void
-read_or_refuse(Admission *admission, const Queue *queue, const JsonbValue *ticket)
+read_or_refuse(Admission *admission, const Queue *queue, FunctionCallInfo fcinfo,
+			   const JsonbValue *ticket)
 {
 	MemoryContext context = CurrentMemoryContext;
 
 	PG_TRY();
 	{
-		request_from_json(&admission->request, queue, ticket);
+		if (ticket != NULL)
+			request_from_json(&admission->request, queue, ticket);
+		else
+			request_from_arguments(&admission->request, queue, fcinfo);
 	}
 	PG_CATCH();
 	{
@@ -53,6 +43,20 @@ read_or_refuse(Admission *admission, const Queue *queue, const JsonbValue *ticke
 		admission->error = error->message;
 	}
 	PG_END_TRY();
+}
+
+PG_FUNCTION_INFO_V1(matchmake_enqueue);
+Datum
+matchmake_enqueue(PG_FUNCTION_ARGS)
+{
+	Queue *queue = queue_by_name(name_arg(fcinfo, 0, "queue"));
+	Admission admission = {0};
+
+	read_or_refuse(&admission, queue, fcinfo, NULL);
+	admit(queue, &admission, 1);
+	if (admission.error_code != 0)
+		ereport(ERROR, (errcode(admission.error_code), errmsg("%s", admission.error)));
+	PG_RETURN_INT64(admission.ticket_id);
 }
 
 static void
@@ -82,7 +86,7 @@ matchmake_enqueue_many(PG_FUNCTION_ARGS)
 	for (int i = 0; json_next(&elements, NULL, &ticket); i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		read_or_refuse(&admissions[i], queue, &ticket);
+		read_or_refuse(&admissions[i], queue, fcinfo, &ticket);
 	}
 	admit(queue, admissions, count);
 	for (int i = 0; i < count; i++)

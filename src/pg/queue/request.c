@@ -109,6 +109,7 @@ longest_finite(const Curve *curve)
 static void
 finish_request(Request *request, const Queue *queue, JsonbValue *fields)
 {
+	check_party_size(queue, request->size);
 	check_players(request);
 	for (int i = 0; request->skill != NULL && i < request->size; i++)
 		check_range(request->skill[i], -MAX_SKILL, MAX_SKILL, "skill");
@@ -142,11 +143,10 @@ request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fc
 
 	request->players =
 		array_names(required_arg(fcinfo, FIELD_PLAYERS, "players"), "players", &request->size);
-	check_party_size(queue, request->size);
-	if (!PG_ARGISNULL(FIELD_REGION))
-		request->region = name_arg(fcinfo, FIELD_REGION, "region");
 	if (!PG_ARGISNULL(FIELD_KEY))
 		request->key = name_arg(fcinfo, FIELD_KEY, "key");
+	if (!PG_ARGISNULL(FIELD_REGION))
+		request->region = name_arg(fcinfo, FIELD_REGION, "region");
 	if (!PG_ARGISNULL(FIELD_SKILL))
 	{
 		int count;
@@ -158,6 +158,22 @@ request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fc
 		if (!PG_ARGISNULL(documents[i]))
 			fields[documents[i]] = json_root(PG_GETARG_JSONB_P(documents[i]));
 	finish_request(request, queue, fields);
+}
+
+static void
+read_players(Request *request, JsonbContainer *given)
+{
+	int size = JsonContainerSize(given);
+
+	if (size > MAX_MATCH_PLAYERS)
+		past_limit("players has %d elements, but the limit is %d", size, MAX_MATCH_PLAYERS);
+
+	text **players = palloc(size * sizeof(text *));
+
+	for (int i = 0; i < size; i++)
+		players[i] = json_as_name(getIthJsonbValueFromContainer(given, i), "player");
+	request->size = size;
+	request->players = players;
 }
 
 void
@@ -177,11 +193,7 @@ request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket
 
 	JsonbContainer *players = json_as_array(&fields[FIELD_PLAYERS], "players");
 
-	request->size = JsonContainerSize(players);
-	check_party_size(queue, request->size);
-	request->players = palloc(request->size * sizeof(text *));
-	for (int i = 0; i < request->size; i++)
-		request->players[i] = json_as_name(getIthJsonbValueFromContainer(players, i), "player");
+	read_players(request, players);
 
 	if (fields[FIELD_REGION].type != jbvNull)
 		request->region = json_as_name(&fields[FIELD_REGION], "region");

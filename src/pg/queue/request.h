@@ -2,7 +2,8 @@
  * request.h
  *		A party's request to join a queue, checked but not yet stored.
  *
- * Reading a request touches no table and takes no lock.
+ * Reading a request touches no table and takes no lock. If it raises an error, the key and the
+ * players are set or NULL, never half read.
  */
 #ifndef MATCHMAKE_REQUEST_H
 #define MATCHMAKE_REQUEST_H
@@ -43,7 +44,7 @@ typedef struct Request
 /* From the arguments of enqueue, or of a function that begins with the same ones. */
 extern void request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fcinfo);
 
-/* From an object keyed like those arguments. If it raises an error, a valid key is still set. */
+/* From an object keyed like those arguments. */
 extern void request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket);
 
 /* A ticket's own settings, on top of its queue's. */
