@@ -92,6 +92,13 @@ FROM policies, jsonb_build_object('policy', policy) patch,
      matchmake.simulate('plain', '{"rate": 2}', patch, duration => 1800, warm_up => 0) young,
      matchmake.simulate('plain', '{"rate": 2}', patch, duration => 1800) old;
 
+-- Nor does a crowd that comes all at once.
+SELECT tuned_queue('surge', '{"policy": "truematch", "team_size": 5}'), flow('surge', 300, 0.5, 0.2);
+SELECT count(visit('surge', CASE WHEN n % 3 = 0 THEN 'us' ELSE 'eu' END)) FROM generate_series(1, 5000) n;
+SELECT flow('surge', 600, 0.5, 0.2), matchmake.tune('surge'), flow('surge', 600, 0.5, 0.2), matchmake.tune('surge');
+SELECT within(predicted_wait / actual_wait, 0.6, 1.6, 'waits are predicted well ten minutes after a surge')
+FROM matchmake.tuning_log WHERE queue = 'surge' AND entry = 1;
+
 -- Populations that are empty or lopsided.
 SELECT tuned_queue('empty ' || policy, jsonb_build_object('policy', policy, 'team_size', 4)),
        tuned_queue('same ' || policy, jsonb_build_object('policy', policy, 'weights',

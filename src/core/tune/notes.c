@@ -28,13 +28,14 @@ file_notes(Tuner *tuner)
 
 	for (const Note *note = pulse->notes; note < end; note++)
 	{
-		double predicted[METRICS];
+		double predicted[METRICS] = {0};
 
 		if (note->event == ARRIVED)
 			remember_arrival(tuner->memory, note);
 		else
 		{
-			learn_outcome(tuner, note, predicted);
+			if (!is_surging(pulse))
+				learn_outcome(tuner, note, predicted);
 			watch_outcome(tuner, note, predicted);
 		}
 	}

@@ -19,6 +19,11 @@
 #define MOVED_SHARE 0.1
 #define MOVED_RATIO 1.6
 
+/* A surge is traffic this many times the last, and a ticket a second more. */
+#define SURGE_RATIO 4.0
+#define SURGE_SECONDS 180.0
+#define SECONDS_BETWEEN_SURGES 420.0
+
 static const double memories[RATE_WINDOWS] = {10, 45, 200, 900};
 
 void
@@ -127,6 +132,33 @@ detect_rate_changes(Pulse *pulse)
 		cut_back(arrivals, window, rate * change * arrivals->seconds[window],
 				 arrivals->seconds[window]);
 	}
+}
+
+/*
+ * Predictions are for steady traffic. A crowd that comes at once, as after an outage, waits far
+ * longer than its rate implies, and its many tickets would outweigh hours of others. So nothing is
+ * learned from a surge. Waves that keep coming are the queue's nature, and mostly are learned from.
+ */
+void
+detect_surge(Pulse *pulse)
+{
+	double rate = 0, before = 0;
+
+	if (pulse->surge_age > 0 && pulse->age < pulse->surge_age + SECONDS_BETWEEN_SURGES)
+		return;
+	for (int row = 0; row < pulse->header.rows; row++)
+	{
+		rate += arrival_rate(&pulse->rows[row], 0);
+		before += pulse->rows[row].forecast_rate;
+	}
+	if (rate > SURGE_RATIO * before + 1)
+		pulse->surge_age = pulse->age + SURGE_SECONDS;
+}
+
+bool
+is_surging(const Pulse *pulse)
+{
+	return pulse->age < pulse->surge_age;
 }
 
 bool

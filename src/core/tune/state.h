@@ -145,6 +145,7 @@ typedef struct Pulse
 	double age; /* seconds since the first pass; these clocks never run backwards */
 	double refreshed_age;
 	double forecast_age;
+	double surge_age; /* when the last surge will have passed; 0 before any */
 	uint32 settings_key;
 	int32 note_count;
 	bool started;
@@ -350,6 +351,8 @@ extern void advance_rates(Pulse *pulse, double seconds);
 extern void count_arrival(Arrivals *arrivals, double seconds_ago);
 extern void detect_rate_changes(Pulse *pulse);
 extern double arrival_rate(const Arrivals *arrivals, double prior_tickets);
+extern void detect_surge(Pulse *pulse);
+extern bool is_surging(const Pulse *pulse);
 extern bool rates_have_moved(const Pulse *pulse);
 extern void mark_rates(Pulse *pulse);
 

@@ -106,7 +106,8 @@ refresh(Tuner *tuner, const Pool *pool)
 	double seconds = tuner->pulse->age - tuner->pulse->refreshed_age;
 
 	file_notes(tuner);
-	watch_waiting(tuner, pool, seconds);
+	if (!is_surging(tuner->pulse))
+		watch_waiting(tuner, pool, seconds);
 	age_population(tuner->memory, seconds);
 	age_lessons(tuner->memory, seconds);
 	tuner->pulse->refreshed_age = tuner->pulse->age;
@@ -159,6 +160,7 @@ tuner_begin_pass(Tuner *tuner, double now, const Pool *pool, PassPlan *plan)
 
 	tuner->arrivals = 0;
 	detect_rate_changes(pulse);
+	detect_surge(pulse);
 
 	*plan = (PassPlan){.solved = is_solve_due(tuner)};
 	if (plan->solved || pulse->age - pulse->refreshed_age >= REFRESH_SECONDS)
