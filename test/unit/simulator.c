@@ -41,8 +41,10 @@ run(const Scenario *scenario, PolicyKind policy, Observer *observer, void *conte
 	return finish(&simulation);
 }
 
-/* With no rule, a match is every n arrivals, so the mean wait is (n - 1) / 2 of them and half a
- * pass. */
+/*
+ * With no rule, a match is every n arrivals, so the mean wait is (n - 1) / 2 of them and half a
+ * pass.
+ */
 static void
 waits_follow_theory(void **state)
 {
@@ -203,7 +205,8 @@ promises_are_kept(void **state)
 	}
 }
 
-/* A rare build is served nearly as well as in a queue of its own, and told how long it will wait.
+/*
+ * A rare build is served nearly as well as in a queue of its own, and told how long it will wait.
  */
 static void
 a_split_population_is_tuned_by_kind(void **state)

@@ -1,7 +1,6 @@
 /*
  * tuner.c
- *		The tuner by itself: its start, its stored state, its modes, and what it makes of odd
- *traffic.
+ *		The tuner by itself: its start, its stored state, its modes, and odd traffic.
  */
 #include "unit.h"
 
@@ -378,8 +377,10 @@ the_curve_trades_wait_for_predictability(void **state)
 	}
 }
 
-/* Under the weights derived from a rule, neither a wider nor a narrower one is predicted to be
- * better. */
+/*
+ * Under the weights derived from a rule, neither a wider nor a narrower one is predicted to be
+ * better.
+ */
 static void
 derived_weights_make_the_rule_best(void **state)
 {

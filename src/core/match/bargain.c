@@ -1,7 +1,6 @@
 /*
  * bargain.c
- *		What a small pool adds to its tickets' prices, and a quick look for a match that is worth
- *them.
+ *		What a small pool adds to its tickets' prices, and a quick look for a match worth them.
  *
  * A price is what a ticket can expect in a typical pool. This pool is known, so two things are
  * corrected, each by a weight that the policy gives:
@@ -13,7 +12,7 @@
  *
  * Most searches under prices end in nothing. A greedy search with swaps, on a table of all pairs
  * and with no regard for rules or teams, is enough where there are no rules or parties. Elsewhere
- *it says in which regions the careful search can be spared.
+ * it says in which regions the careful search can be spared.
  */
 #include "core/match/index.h"
 #include "core/match/rule.h"
@@ -317,7 +316,8 @@ offer_trial(Pass *pass, const Trial *trial, double cost)
 	offer_group(pass, group, cost);
 }
 
-/* Where any group is legal this search is enough. Otherwise it says if the careful one is needed.
+/*
+ * Where any group is legal this search is enough. Otherwise it says if the careful one is needed.
  */
 static bool
 try_region(Pass *pass, int region, bool all_legal)

@@ -114,7 +114,8 @@ keeps_apart(Inquiry *inquiry, int rule, const Ticket *other, double elapsed)
 			!check->rule->allows_group(check->state, &group));
 }
 
-/* When a rule first lets a pair meet, if that is before the time given and before either expires.
+/*
+ * When a rule first lets a pair meet, if that is before the time given and before either expires.
  */
 static double
 time_of_meeting(Inquiry *inquiry, int rule, const Ticket *other, double before)

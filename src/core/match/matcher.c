@@ -173,7 +173,8 @@ list_new_entries(Pass *pass, int *count)
 	return entries;
 }
 
-/* A newcomer with no match at all has made none possible, and its neighbours need not look again.
+/*
+ * A newcomer with no match at all has made none possible, and its neighbours need not look again.
  */
 static int
 keep_fruitful(Pass *pass, int *new_entries, int count)

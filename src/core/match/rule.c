@@ -6,7 +6,8 @@
 
 #define CHECK_WORK 8 /* for each member that a rule looks at */
 
-/* The cheapest to ask come first. Roles need their traits, so they precede others that want some.
+/*
+ * The cheapest to ask come first. Roles need their traits, so they precede others that want some.
  */
 const Rule *const all_rules[] = {
 	&distance_rule,	  &overlap_rule, &newcomers_rule,  &own_skill_gap_rule,

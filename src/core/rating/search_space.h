@@ -81,7 +81,8 @@ daily_drift(const SearchSpace *space, const char *setting, double *value, double
 /* To six digits, so that a setting reads well and means the same after a trip through text. */
 extern double rounded_setting(double value);
 
-/* beta, tau and drift. A new player's mu and sigma stay, and with them the scale that players see.
+/*
+ * beta, tau and drift. A new player's mu and sigma stay, and with them the scale that players see.
  */
 extern void free_normal_model(SearchSpace *space);
 extern void free_trueskill(SearchSpace *space);

@@ -37,7 +37,8 @@ fit_line(const Fit *fit, Metric metric)
 	double xx = fit->xx + scale_prior, xy = fit->xy + scale_prior;
 	double shift = (xx * fit->y - fit->x * xy) / (weight * xx - fit->x * fit->x);
 
-	/* A shift stands for a fixed delay. It is never most of the whole, or rules would not matter.
+	/*
+	 * A shift stands for a fixed delay. It is never most of the whole, or rules would not matter.
 	 */
 	shift = metric == WIN_RATE ? 0 : clamp(shift, 0, 0.5 * fit->y / weight);
 	return (Line){shift, clamp((xy - shift * fit->x) / xx, 0.02, 50)};

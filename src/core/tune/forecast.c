@@ -162,7 +162,8 @@ expected_wait(const Forecast *forecast, int row, double skill, int size, uint32 
 	return look_up_wait(&forecast->head, &forecast->rows[row], skill, size, class);
 }
 
-/* Scarce roles are left out of what is expected: those who wait for one had better not be choosy.
+/*
+ * Scarce roles are left out of what is expected: those who wait for one had better not be choosy.
  */
 double
 overdue(const Tuner *tuner, const Ticket *ticket, double skill)

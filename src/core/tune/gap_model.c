@@ -89,7 +89,8 @@ survey_neighbourhood(const Market *market, int row, Neighbourhood *near)
 		rates[set] = rates[set & (set - 1)] + near->rates[pg_rightmost_one_pos32(set)];
 	near->rate = rates[sets - 1];
 
-	/* From the chance to lie within each set to the chance to cover it, by inclusion and exclusion.
+	/*
+	 * From the chance to lie within each set to the chance to cover it, by inclusion and exclusion.
 	 */
 	for (int set = 0; set < sets; set++)
 		near->chance[set] = pow(rates[set] / near->rate, other_tickets(market));

@@ -6,7 +6,8 @@
  */
 #include "core/tune/state.h"
 
-/* Latencies are too large for notes: they are read from a region's first tickets, then in passing.
+/*
+ * Latencies are too large for notes: they are read from a region's first tickets, then in passing.
  */
 #define FIRST_SAMPLES 32
 #define SAMPLES_PER_PASS 256

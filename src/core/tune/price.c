@@ -20,8 +20,10 @@
 /* All of these were found by simulation; docs/tuning-method.md says how. */
 #define DUEL_KAPPA 1.2
 #define KAPPA_PER_SEAT 0.42
-#define LARGE_MATCH 25.0 /* seats; beyond it there is ever less to gain by choosing among players  \
-						  */
+
+/* Beyond this many seats there is ever less to gain by choosing among players. */
+#define LARGE_MATCH 25.0
+
 #define TRAVEL 1.0
 #define LONE_MARKUP 1.22
 #define COMPANY 0.39
@@ -246,7 +248,8 @@ price_groups(const Market *market, const Rules *rules, int row, double *factors)
 	factors[LATENCY] = 1 + 1.5 * crowd;
 }
 
-/* One who weighs the same match as dearer can expect a dearer one, though less than in proportion.
+/*
+ * One who weighs the same match as dearer can expect a dearer one, though less than in proportion.
  */
 static double
 own_weights_factor(const Tuner *tuner, const Weights *own)

@@ -278,7 +278,8 @@ ticket_percentile(const Policy *policy, const Ticket *ticket)
 	return percentile_at(rules->percentiles, grid_place(rules->grid, mean_skill(ticket)));
 }
 
-/* The gap as one ticket would have it: a rare kind, or little care for predictability, widens it.
+/*
+ * The gap as one ticket would have it: a rare kind, or little care for predictability, widens it.
  */
 static double
 own_gap(const Tuner *tuner, const Ticket *ticket, int row, int other)

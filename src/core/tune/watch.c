@@ -8,7 +8,8 @@
  */
 #include "core/tune/state.h"
 
-/* Matches against those expected: a healthy region has at least the first, a broken one the second.
+/*
+ * Matches against those expected: a healthy region has at least the first, a broken one the second.
  */
 #define HEALTHY_SHARE 0.6
 #define BROKEN_SHARE 0.15

@@ -1,7 +1,6 @@
 /*
  * what_if.c
- *		Questions about today's traffic under other settings. Each is answered on a copy of the
- *tuner.
+ *		Questions about today's traffic under other settings, answered on a copy of the tuner.
  */
 #include "core/tune/market.h"
 

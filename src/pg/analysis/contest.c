@@ -60,7 +60,8 @@ matchmake_win_share(PG_FUNCTION_ARGS)
 	PG_RETURN_FLOAT8(ranks[team - 1] == best ? 1.0 / winners : 0);
 }
 
-/* The matcher's skills, or else the ratings. Those of a large match are too many for array_reals.
+/*
+ * The matcher's skills, or else the ratings. Those of a large match are too many for array_reals.
  */
 static const double *
 skills_arg(FunctionCallInfo fcinfo, int seats, int *stride)

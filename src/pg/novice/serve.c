@@ -3,7 +3,7 @@
  *		Novices' estimates, as results are rated.
  *
  * A novice's profile is stored with their rating, so a result reads none of their earlier games,
- *and all the novices of a match go through the network together.
+ * and all the novices of a match go through the network together.
  */
 #include "pg/novice/serve.h"
 

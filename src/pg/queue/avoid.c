@@ -166,7 +166,8 @@ add_member(Avoidances *avoidances, uint64 name_hash, int ticket)
 	member->ticket = ticket;
 }
 
-/* A player can leave a running match unannounced and queue again. The waiting ticket comes first.
+/*
+ * A player can leave a running match unannounced and queue again. The waiting ticket comes first.
  */
 static void
 list_members(Avoidances *avoidances)

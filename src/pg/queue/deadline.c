@@ -5,7 +5,7 @@
  * A deadline that a queue has set is in an index. The default one needs none, since it falls due
  * in the order of the matches' ids. Either index begins with the dead entries of ended matches,
  * which an old snapshot lets pile up, so after a walk over them that finds nothing, a backend
- *rests.
+ * rests.
  */
 #include "pg/queue/deadline.h"
 

@@ -27,7 +27,8 @@
 /* Many times what a tuner of the most regions takes. */
 #define MAX_IMAGE_BYTES (64 * 1024 * 1024)
 
-/* A checkpoint comes after this many changes, or once they take this many times the image's size.
+/*
+ * A checkpoint comes after this many changes, or once they take this many times the image's size.
  */
 #define MAX_CHANGES 256
 #define MAX_GROWTH 4

@@ -49,7 +49,8 @@ extern bool is_first_sight(QueueTuner *state, int64 ticket_id);
 /* NULL for NO_REGION. */
 extern text *tuner_region_name(const QueueTuner *state, int region);
 
-/* For a reader that wants no more than personal waits. Valid until the next call of any of these.
+/*
+ * For a reader that wants no more than personal waits. Valid until the next call of any of these.
  */
 typedef struct StoredForecast
 {
