@@ -3,8 +3,11 @@
 BEGIN;
 SELECT no_plan();
 
+-- AddressSanitizer keeps what is freed, so there the cap would measure nothing.
+SELECT pg_read_file('/proc/self/maps') NOT LIKE '%libclang_rt.asan%' AS capped \gset
 SELECT format('COPY (SELECT) TO PROGRAM %L', format('cat >/dev/null; prlimit --pid %s --data=%s', pg_backend_pid(),
-              (substring(pg_read_file('/proc/self/status'), 'VmData:\s*(\d+)')::bigint + 1024 * 1024) * 1024)) \gexec
+              (substring(pg_read_file('/proc/self/status'), 'VmData:\s*(\d+)')::bigint + 1024 * 1024) * 1024))
+WHERE :'capped' \gexec
 SET LOCAL statement_timeout = '60s';
 SET LOCAL jit = off;
 SET LOCAL matchmake.clock = '2030-01-01Z';
@@ -155,7 +158,7 @@ FROM trial, LATERAL (VALUES (most, 'accepted'), (past, CASE WHEN refuses THEN 'r
 WHERE n IS NOT NULL \gexec
 
 SELECT is(outcome('repeat(repeat($$x$$, 1000), n::int), repeat(repeat($$y$$, 1000), n::int)', 1e6), '53200 out of memory',
-          'the cap on memory is in force');
+          'the cap on memory is in force') WHERE :'capped';
 
 \set page `cat docs/limits.md`
 SELECT is_empty(format($$

@@ -268,7 +268,11 @@ make_pass(Run *run, bool has_arrivals)
 		if (simulation->tuner != NULL)
 			tuner_note_matches(simulation->tuner, &run->pool, &matches);
 		for (int i = 0; i < matches.count; i++)
+		{
+			if (i % 256 == 255 && run->host->should_stop(run->host))
+				return CORE_STOPPED;
 			end_match(run, &matches.matches[i]);
+		}
 		drop_ended(run);
 	}
 	release_matches(run->host, &matches);
