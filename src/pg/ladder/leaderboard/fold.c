@@ -24,8 +24,8 @@
 #define CHANGE_ROW_BYTES 7500
 
 /* Results count the pending changes once in so many, and fold if there are too many to read. */
-#define COUNT_EVERY 2048
-#define MAX_PENDING 16384
+#define COUNT_EVERY 1024
+#define MAX_PENDING 8192
 
 struct ListingLog
 {
