@@ -130,6 +130,13 @@ document_of(const Row *row, int column)
 	return row_is_null(row, column) ? NULL : DatumGetJsonbP(row_get(row, column));
 }
 
+static bool
+same_weights(const Weights *a, const Weights *b)
+{
+	return a->predictability == b->predictability && a->team_balance == b->team_balance &&
+		   a->latency == b->latency && a->win_rate == b->win_rate;
+}
+
 /* Tickets that have settings mostly have the same ones, which are then parsed once. */
 static const TicketSettings *
 own_settings(PoolBuilder *builder, Jsonb *document)
@@ -179,7 +186,7 @@ read_details(PoolBuilder *builder, Ticket *ticket, const Row *row)
 	{
 		const TicketSettings *own = own_settings(builder, document_of(row, TICKET_SETTINGS));
 
-		if (memcmp(&own->weights, &builder->settings->match.weights, sizeof(Weights)) != 0)
+		if (!same_weights(&own->weights, &builder->settings->match.weights))
 			ticket->weights = &own->weights;
 		details.limits = has_limits(&own->limits) ? &own->limits : NULL;
 	}
