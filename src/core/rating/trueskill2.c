@@ -27,7 +27,7 @@ add_party_offsets(Rated *rated)
 	int sizes[MAX_MATCH_PLAYERS];
 
 	party_sizes(rated->match, sizes);
-	for (int i = 0; i < rated->lineup.count; i++)
+	for (int i = 0; i < rated->match->count; i++)
 		rated->lineup.entrants[i].mu += party_offset(rated->model, sizes[i]);
 }
 

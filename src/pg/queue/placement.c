@@ -20,6 +20,9 @@
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
 
+/* In a large pass, a match's tickets lie far apart in memory, so they are asked for in advance. */
+#define LOOK_AHEAD 4
+
 /* Where a ticket of the pool goes. */
 typedef struct Destination
 {
@@ -44,6 +47,16 @@ needs_ready_check(const Pass *pass, const Match *match)
 	return !isnan(pass->queue->settings->accept_within) && match->opening == NO_OPENING;
 }
 
+static inline void
+prefetch_tickets(const Pass *pass, const MatchList *found, int m, const Destination *destinations)
+{
+	for (int i = 0; m < found->count && i < found->matches[m].count; i++)
+	{
+		__builtin_prefetch(&pass->pool->tickets[found->matches[m].placements[i].ticket]);
+		__builtin_prefetch(&destinations[found->matches[m].placements[i].ticket]);
+	}
+}
+
 static Destination *
 plan_destinations(const Pass *pass, const MatchList *found, int *seat_count)
 {
@@ -51,6 +64,8 @@ plan_destinations(const Pass *pass, const MatchList *found, int *seat_count)
 
 	*seat_count = 0;
 	for (int m = 0; m < found->count; m++)
+	{
+		prefetch_tickets(pass, found, m + LOOK_AHEAD, destinations);
 		for (int i = 0; i < found->matches[m].count; i++)
 		{
 			const Placement *placement = &found->matches[m].placements[i];
@@ -60,6 +75,7 @@ plan_destinations(const Pass *pass, const MatchList *found, int *seat_count)
 							  placement->metrics};
 			*seat_count += pass->pool->tickets[placement->ticket].size;
 		}
+	}
 	return destinations;
 }
 
@@ -150,6 +166,11 @@ move_tickets(Pass *pass, const Destination *destinations, const int64 *match_ids
 	{
 		const Destination *destination = &destinations[i];
 
+		if (i + LOOK_AHEAD < pass->pool->count)
+		{
+			__builtin_prefetch(&seats.players[destination[LOOK_AHEAD].first_seat], 1);
+			__builtin_prefetch(&match_ids[destination[LOOK_AHEAD].match]);
+		}
 		if (!destination->leaves)
 			continue;
 
@@ -291,6 +312,7 @@ write_matches(Pass *pass, const MatchList *found)
 		const Match *match = &found->matches[m];
 		int first = destinations[match->placements[0].ticket].first_seat;
 
+		prefetch_tickets(pass, found, m + LOOK_AHEAD, destinations);
 		if (match_ids[m] != 0)
 			write_match(pass, matches, match, match_ids[m],
 						(Seats){seats.players + first, seats.sigma + first});
