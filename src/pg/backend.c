@@ -23,13 +23,25 @@ PGDLLEXPORT void _PG_init(void);
 /* SQL's advisory locks put 1 or 2 in the tag's last field, so no application can take ours. */
 #define ADVISORY_LOCK_CLASS 0x6d6d
 
+#define ZEROING_SLICE ((size_t) 4 << 20)
+
 static char *clock_setting;
 static TimestampTz clock_value = DT_NOBEGIN;
 
+/* Touching new memory is slow enough to keep a cancel waiting, so much of it is done in slices. */
 static void *
 allocate(Host *host, size_t bytes)
 {
-	return palloc_extended(bytes, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	char *memory = palloc_extended(bytes, MCXT_ALLOC_HUGE);
+	size_t zeroed = 0;
+
+	for (; bytes - zeroed > ZEROING_SLICE; zeroed += ZEROING_SLICE)
+	{
+		CHECK_FOR_INTERRUPTS();
+		memset(memory + zeroed, 0, ZEROING_SLICE);
+	}
+	memset(memory + zeroed, 0, bytes - zeroed);
+	return memory;
 }
 
 static void
