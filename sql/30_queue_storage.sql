@@ -34,7 +34,6 @@ CREATE TABLE matchmake_internal.live_ticket (
     opponents bigint[],                 -- to avoid: pairs of a name's hash and when they last met
     requeued_at timestamptz             -- once it has been sent back: when its timeout starts
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000,
-        autovacuum_vacuum_cost_delay = 0,
         vacuum_truncate = false);       -- truncation takes a lock that would stall enqueue
 CREATE INDEX live_ticket_by_age ON matchmake_internal.live_ticket (queue_id, enqueued_at, ticket_id);
 

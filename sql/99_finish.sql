@@ -22,6 +22,17 @@ BEGIN
         EXECUTE pg_catalog.format('ALTER TABLE %s REPLICA IDENTITY FULL', member.name);
     END LOOP;
 
+    -- Throttled vacuums of the history would take every autovacuum worker for minutes, while dead
+    -- rows piled up in the live tables. An administrator's own choice is left alone.
+    FOR member IN
+        SELECT oid::regclass AS name FROM pg_catalog.pg_class
+        WHERE relnamespace = 'matchmake_internal'::regnamespace AND relkind = 'r'
+          AND NOT EXISTS (SELECT FROM pg_catalog.pg_options_to_table(reloptions)
+                          WHERE option_name = 'autovacuum_vacuum_cost_delay')
+    LOOP
+        EXECUTE pg_catalog.format('ALTER TABLE %s SET (autovacuum_vacuum_cost_delay = 0)', member.name);
+    END LOOP;
+
     -- Only the pure functions, which are the immutable ones, are open to everybody.
     FOR member IN
         SELECT p.oid::regprocedure AS signature

@@ -55,5 +55,10 @@ SELECT is_empty($$
     WHERE in_interface AND relkind = 'v' AND obj_description(oid, 'pg_class') IS NULL
 $$, 'every function and view of the interface has a comment');
 
+SELECT is_empty($$SELECT relname FROM pg_class
+                  WHERE relnamespace = 'matchmake_internal'::regnamespace AND relkind = 'r'
+                    AND reloptions @> '{autovacuum_vacuum_cost_delay=0}' IS NOT TRUE$$,
+                'no table keeps an autovacuum worker asleep');
+
 SELECT * FROM finish();
 ROLLBACK;
