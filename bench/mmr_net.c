@@ -32,7 +32,7 @@ write_file(const char *directory, const char *name, const char *mode, const void
 }
 
 static void
-find_gradient(Pass *pass, const NetworkInput *inputs, float *outputs, float *gradient)
+find_gradient(NetworkPass *pass, const NetworkInput *inputs, float *outputs, float *gradient)
 {
 	float slopes[BATCH];
 
@@ -66,7 +66,7 @@ write_case(const char *directory, Network *network, const NetworkInput *inputs)
 static double
 best_seconds(Network *network, const NetworkInput *inputs, int count, AdamW *optimizer, int repeats)
 {
-	Pass *pass = pass_create(test_host, network, count, optimizer != NULL);
+	NetworkPass *pass = pass_create(test_host, network, count, optimizer != NULL);
 	float outputs[BATCH];
 	double best = 1e9;
 

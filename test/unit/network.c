@@ -50,7 +50,8 @@ has_the_papers_parameters(void **state)
 static const float loss_slopes[BATCH] = {1, -0.5F, 0.75F};
 
 static double
-loss_with(Network *network, Pass *pass, const NetworkInput *inputs, size_t weight, float change)
+loss_with(Network *network, NetworkPass *pass, const NetworkInput *inputs, size_t weight,
+		  float change)
 {
 	float *weights = network_weights(network);
 	float original = weights[weight];
@@ -72,7 +73,7 @@ check_gradient(NetworkShape shape)
 {
 	Network *network = random_network(&shape, 0.4, &random_state);
 	NetworkInput *inputs = random_inputs(&shape, BATCH, &random_state);
-	Pass *pass = pass_create(test_host, network, BATCH, true);
+	NetworkPass *pass = pass_create(test_host, network, BATCH, true);
 	size_t count = network_parameters(network);
 	float *gradient = host_array(test_host, float, count);
 	size_t telling = 0;
@@ -133,7 +134,8 @@ static void
 attention_weights_sum_to_one(void **state)
 {
 	NetworkShape shape = small_shape(ARCHITECTURE_MMR_NET, 0);
-	Pass *pass = pass_create(test_host, random_network(&shape, 0.4, &random_state), 1, false);
+	NetworkPass *pass =
+		pass_create(test_host, random_network(&shape, 0.4, &random_state), 1, false);
 	AttentionMap maps[MAX_LAYERS + 1];
 	float output;
 
@@ -162,7 +164,7 @@ every_architecture_learns(void **state)
 		NetworkShape shape = small_shape(architecture, 0);
 		Network *network = random_network(&shape, 0, &random_state);
 		NetworkInput *inputs = random_inputs(&shape, BATCH, &random_state);
-		Pass *pass = pass_create(test_host, network, BATCH, true);
+		NetworkPass *pass = pass_create(test_host, network, BATCH, true);
 		AdamW optimizer = adamw_create(test_host, network, 0.01, 0);
 		float errors[BATCH];
 
@@ -183,7 +185,7 @@ static void
 a_pass_can_be_stopped(void **state)
 {
 	NetworkShape shape = small_shape(ARCHITECTURE_MMR_NET, 0);
-	Pass *pass = pass_create(test_host, random_network(&shape, 0, &random_state), 1, false);
+	NetworkPass *pass = pass_create(test_host, random_network(&shape, 0, &random_state), 1, false);
 	float output;
 
 	test_host_stop_after(5);

@@ -59,7 +59,7 @@ reloaded(Tuner *tuner, TunerSettings settings)
 static double
 total_rate(Tuner *tuner)
 {
-	Cell *cells;
+	PopulationCell *cells;
 	double rate = 0;
 
 	for (int i = tuner_population(tuner, &cells) - 1; i >= 0; i--)
@@ -324,7 +324,7 @@ the_grid_finds_any_scale_despite_an_outlier(void **state)
 		Scenario scenario = steady(2, 2, 0.5);
 		Simulation simulation = plan_day(&scenario, POLICY_PRICE, 1);
 		Summary summary;
-		Cell *cells;
+		PopulationCell *cells;
 
 		scenario.traffic.skill_mean = scales[i][0];
 		scenario.traffic.skill_deviation = scales[i][1];
@@ -342,7 +342,7 @@ a_region_gets_its_own_shape(void **state)
 {
 	Scenario scenario = steady(2, 1, 1);
 	double means[2] = {0};
-	Cell *cells;
+	PopulationCell *cells;
 
 	scenario.traffic.origins =
 		LIST(Origin, {.share = 1, .latency = LIST(double, 0, 90), .skill_shift = -1},

@@ -20,7 +20,7 @@ typedef struct Applicant
 typedef struct Backfill
 {
 	Pass *pass;
-	Lineup *lineup;
+	GroupLineup *lineup;
 	Entry *seated;
 	double open_for;
 
@@ -42,7 +42,7 @@ typedef struct Backfill
 static void
 add_to_team(Backfill *backfill, const Entry *entry, int team)
 {
-	Lineup *lineup = backfill->lineup;
+	GroupLineup *lineup = backfill->lineup;
 
 	lineup->team_of[lineup->group.count] = team;
 	group_add(&lineup->group, entry);
@@ -66,7 +66,7 @@ static void
 seat_players(Backfill *backfill, const Opening *opening)
 {
 	Pass *pass = backfill->pass;
-	Lineup *lineup = backfill->lineup;
+	GroupLineup *lineup = backfill->lineup;
 	Shape *shape = &lineup->shape;
 
 	lineup->group = (Group){
@@ -224,7 +224,7 @@ static void
 fill_opening(Backfill *backfill, const Opening *opening)
 {
 	SkillIndex *index = &backfill->pass->index;
-	Lineup *lineup = backfill->lineup;
+	GroupLineup *lineup = backfill->lineup;
 	Group *group = &lineup->group;
 	Lane *reach = reach_lane(index, opening->region);
 

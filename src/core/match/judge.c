@@ -210,7 +210,7 @@ team_cost(Pass *pass, const Group *group, const int *team_of)
 static void
 keep_as_best(Pass *pass, const Group *group, double cost)
 {
-	Lineup *best = &pass->best;
+	GroupLineup *best = &pass->best;
 	const Entry **members = best->group.members;
 
 	best->group = *group;
@@ -250,7 +250,7 @@ offer_group(Pass *pass, Group *group, double cost)
 void
 polish_best(Pass *pass)
 {
-	Lineup *best = &pass->best;
+	GroupLineup *best = &pass->best;
 
 	if (best->group.count == best->shape.teams ||
 		(best->shape.teams == 2 && best->group.count <= EXACT_SPLIT_PARTIES))

@@ -68,13 +68,13 @@ typedef struct Others
 } Others;
 
 /* A complete group with its teams. */
-typedef struct Lineup
+typedef struct GroupLineup
 {
 	Group group;
 	Shape shape;
 	int *team_of;
 	double cost; /* less the prices */
-} Lineup;
+} GroupLineup;
 
 /* Entries in two levels of bits, so that a walk skips 4,096 absent ones at a step. */
 typedef struct Lane
@@ -163,7 +163,7 @@ typedef struct Pass
 	Shape shape;
 	double window;	   /* the widest skill gap */
 	RegionSet regions; /* worth searching */
-	Lineup best;
+	GroupLineup best;
 	bool found;
 	bool unsplittable; /* a group was cheap enough, but had no legal teams */
 	bool far_sighted;  /* it may look through the whole pool for partners */
@@ -234,7 +234,7 @@ extern bool seek_bargain(Pass *pass);
 extern double hesitation(Pass *pass, const Group *group);
 
 /* record.c */
-extern void record_match(Pass *pass, Lineup *lineup);
+extern void record_match(Pass *pass, GroupLineup *lineup);
 
 /* Memory in the result, for a byte per player and a label per rule of each match. */
 extern void *result_space(Pass *pass, size_t bytes);

@@ -62,7 +62,7 @@ result_space(Pass *pass, size_t bytes)
 }
 
 static bool
-may_renumber(Pass *pass, const Lineup *lineup, const int *numbers)
+may_renumber(Pass *pass, const GroupLineup *lineup, const int *numbers)
 {
 	int *team_of = pass->split.team_of;
 
@@ -76,7 +76,7 @@ may_renumber(Pass *pass, const Lineup *lineup, const int *numbers)
 
 /* Renumbers at random the teams that could change places, so that no number favours anybody. */
 static void
-shuffle_teams(Pass *pass, Lineup *lineup)
+shuffle_teams(Pass *pass, GroupLineup *lineup)
 {
 	const MatchSettings *settings = pass->settings;
 	Shape *shape = &lineup->shape;
@@ -114,7 +114,7 @@ shuffle_teams(Pass *pass, Lineup *lineup)
 
 /* Each player's predictability, and each team's balance, from the players' own skills. */
 static void
-measure_players(Pass *pass, const Lineup *lineup)
+measure_players(Pass *pass, const GroupLineup *lineup)
 {
 	const Group *group = &lineup->group;
 	double *skills = pass->recorder->skills;
@@ -184,7 +184,7 @@ excess_latency(const Pool *pool, const Ticket *ticket, int region)
 
 /* Members before the first are in a running match already. */
 static void
-write_placements(Pass *pass, const Lineup *lineup, int first, Match *match)
+write_placements(Pass *pass, const GroupLineup *lineup, int first, Match *match)
 {
 	const Group *group = &lineup->group;
 	const double *points = pass->recorder->points + first;
@@ -214,7 +214,7 @@ write_placements(Pass *pass, const Lineup *lineup, int first, Match *match)
 }
 
 void
-record_match(Pass *pass, Lineup *lineup)
+record_match(Pass *pass, GroupLineup *lineup)
 {
 	Recorder *recorder = get_recorder(pass);
 	const Group *group = &lineup->group;

@@ -58,7 +58,7 @@ claim_traits(Pass *pass, int count)
 	return first;
 }
 
-Column
+AttributeColumn
 find_column(Pass *pass, const char *name, AttributeType type)
 {
 	if (pass->attributes == NULL)
@@ -68,7 +68,7 @@ find_column(Pass *pass, const char *name, AttributeType type)
 		list_attributes(pass->settings, attributes);
 		pass->attributes = attributes;
 	}
-	return (Column){find_attribute(pass->attributes, name, type), pass->attributes->count};
+	return (AttributeColumn){find_attribute(pass->attributes, name, type), pass->attributes->count};
 }
 
 static int

@@ -46,7 +46,7 @@ typedef struct Rule
 	bool (*lacks)(const void *state, const Group *group, Others others, Reason *reason);
 
 	/* Writes what the rule decides for a match into it. */
-	void (*record)(Pass *pass, const void *state, const Lineup *lineup, Match *match);
+	void (*record)(Pass *pass, const void *state, const GroupLineup *lineup, Match *match);
 
 	/* Why it keeps tickets out, as a clause for explain_ticket. */
 	const char *objection;
@@ -80,16 +80,16 @@ extern int claim_traits(Pass *pass, int count);
 extern Attribute *want_attribute(AttributeList *attributes, const char *name, AttributeType type);
 
 /* Where each player's value of an attribute is found. */
-typedef struct Column
+typedef struct AttributeColumn
 {
 	int position;
 	int stride;
-} Column;
+} AttributeColumn;
 
-extern Column find_column(Pass *pass, const char *name, AttributeType type);
+extern AttributeColumn find_column(Pass *pass, const char *name, AttributeType type);
 
 static inline AttributeValue
-value_of(const Ticket *ticket, int player, Column column)
+value_of(const Ticket *ticket, int player, AttributeColumn column)
 {
 	if (ticket->details == NULL || ticket->details->values == NULL)
 		return (AttributeValue){.count = VALUE_MISSING};

@@ -32,7 +32,7 @@ typedef struct Head
 } Head;
 
 static Head
-head_at(const Layer *layer, const Pass *pass, int input, int number)
+head_at(const Layer *layer, const NetworkPass *pass, int input, int number)
 {
 	int heads = pass->network->shape.heads;
 	int size = layer->output.columns / heads;
@@ -173,7 +173,7 @@ revert_softmax(Matrix weights, Matrix slopes, float scale)
 }
 
 static void
-head_forward(Head *head, Pass *pass)
+head_forward(Head *head, NetworkPass *pass)
 {
 	Matrix input = activations_of(pass, head->layer->input);
 	Matrix queries = gather(head, input, QUERIES);
@@ -187,7 +187,7 @@ head_forward(Head *head, Pass *pass)
 
 /* Nothing else reads the input, so its slopes can be overwritten. */
 static void
-head_backward(Head *head, Pass *pass)
+head_backward(Head *head, NetworkPass *pass)
 {
 	Matrix input = activations_of(pass, head->layer->input);
 	Matrix input_slopes = slopes_of(pass, head->layer->input);
@@ -206,7 +206,7 @@ head_backward(Head *head, Pass *pass)
 }
 
 static void
-for_each_head(const Layer *layer, Pass *pass, void (*step)(Head *, Pass *))
+for_each_head(const Layer *layer, NetworkPass *pass, void (*step)(Head *, NetworkPass *))
 {
 	for (int input = 0; input < pass->count; input++)
 		for (int number = 0; number < pass->network->shape.heads; number++)
@@ -218,13 +218,13 @@ for_each_head(const Layer *layer, Pass *pass, void (*step)(Head *, Pass *))
 }
 
 static void
-attention_forward(const Layer *layer, Pass *pass)
+attention_forward(const Layer *layer, NetworkPass *pass)
 {
 	for_each_head(layer, pass, head_forward);
 }
 
 static void
-attention_backward(const Layer *layer, Pass *pass)
+attention_backward(const Layer *layer, NetworkPass *pass)
 {
 	for_each_head(layer, pass, head_backward);
 }
@@ -247,7 +247,7 @@ add_attention(Network *network, Value stacked, int depth)
 }
 
 int
-network_attention(const Pass *pass, AttentionMap *maps)
+network_attention(const NetworkPass *pass, AttentionMap *maps)
 {
 	const Network *network = pass->network;
 	int count = 0;

@@ -33,7 +33,7 @@ linear_randomize(const Layer *layer, Network *network, pg_prng_state *random)
 }
 
 VECTORIZED static void
-apply_map(const Layer *layer, Pass *pass, Matrix input, const float *bias)
+apply_map(const Layer *layer, NetworkPass *pass, Matrix input, const float *bias)
 {
 	Matrix output = activations_of(pass, layer->output);
 	size_t size = matrix_size(output);
@@ -52,7 +52,7 @@ apply_map(const Layer *layer, Pass *pass, Matrix input, const float *bias)
 
 /* All of the backward step but the bias's part. */
 VECTORIZED static void
-revert_map(const Layer *layer, Pass *pass, Value input)
+revert_map(const Layer *layer, NetworkPass *pass, Value input)
 {
 	const float *output = activations_of(pass, layer->output).at;
 	Matrix slopes = slopes_of(pass, layer->output);
@@ -77,14 +77,14 @@ revert_map(const Layer *layer, Pass *pass, Value input)
 }
 
 static void
-linear_forward(const Layer *layer, Pass *pass)
+linear_forward(const Layer *layer, NetworkPass *pass)
 {
 	apply_map(layer, pass, activations_of(pass, layer->input),
 			  after(linear_map(layer, pass->network->weights)));
 }
 
 static void
-linear_backward(const Layer *layer, Pass *pass)
+linear_backward(const Layer *layer, NetworkPass *pass)
 {
 	revert_map(layer, pass, layer->input);
 	add_column_sums(slopes_of(pass, layer->output), after(linear_map(layer, pass->gradient)));
@@ -122,7 +122,7 @@ norm_randomize(const Layer *layer, Network *network, pg_prng_state *random)
 }
 
 VECTORIZED static void
-norm_forward(const Layer *layer, Pass *pass)
+norm_forward(const Layer *layer, NetworkPass *pass)
 {
 	Matrix input = activations_of(pass, layer->input);
 	Matrix output = activations_of(pass, layer->output);
@@ -157,7 +157,7 @@ norm_forward(const Layer *layer, Pass *pass)
 }
 
 VECTORIZED static void
-norm_backward(const Layer *layer, Pass *pass)
+norm_backward(const Layer *layer, NetworkPass *pass)
 {
 	Matrix input = activations_of(pass, layer->input);
 	Matrix kept = activations_of(pass, layer->kept);
@@ -237,7 +237,7 @@ reduction_randomize(const Layer *layer, Network *network, pg_prng_state *random)
 }
 
 VECTORIZED static void
-reduction_forward(const Layer *layer, Pass *pass)
+reduction_forward(const Layer *layer, NetworkPass *pass)
 {
 	Reduction reduction = reduction_at(layer, pass->network->weights);
 	Matrix mixed = activations_of(pass, layer->kept);
@@ -253,7 +253,7 @@ reduction_forward(const Layer *layer, Pass *pass)
 }
 
 VECTORIZED static void
-reduction_backward(const Layer *layer, Pass *pass)
+reduction_backward(const Layer *layer, NetworkPass *pass)
 {
 	Reduction reduction = reduction_at(layer, pass->network->weights);
 	Reduction gradient = reduction_at(layer, pass->gradient);

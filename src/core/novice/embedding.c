@@ -108,7 +108,7 @@ embedding_randomize(const Layer *layer, Network *network, pg_prng_state *random)
 }
 
 VECTORIZED static void
-embedding_forward(const Layer *layer, Pass *pass)
+embedding_forward(const Layer *layer, NetworkPass *pass)
 {
 	const NetworkShape *shape = &pass->network->shape;
 	int width = shape->width;
@@ -141,7 +141,7 @@ embedding_forward(const Layer *layer, Pass *pass)
 
 /* From the gradient in the folded rows to that in the table and the projection. */
 static void
-unfold_gradient(Pass *pass)
+unfold_gradient(NetworkPass *pass)
 {
 	const Network *network = pass->network;
 
@@ -157,7 +157,7 @@ unfold_gradient(Pass *pass)
 }
 
 VECTORIZED static void
-embedding_backward(const Layer *layer, Pass *pass)
+embedding_backward(const Layer *layer, NetworkPass *pass)
 {
 	const NetworkShape *shape = &pass->network->shape;
 	int width = shape->width;

@@ -89,53 +89,53 @@ look_up(const Vocabulary *vocabulary, const char *name)
 	return found != NULL ? (int) (found - vocabulary->names) : -1;
 }
 
-typedef struct Total
+typedef struct Average
 {
 	double sum;
 	int count;
-} Total;
+} Average;
 
 /* One quantity in one match: a value or NAN for each seat, and totals for all and for each team. */
-typedef struct Tally
+typedef struct Quantity
 {
 	const MatchResult *match;
 	float values[MAX_MATCH_PLAYERS];
-	Total totals[MAX_MATCH_PLAYERS + 1];
-} Tally;
+	Average totals[MAX_MATCH_PLAYERS + 1];
+} Quantity;
 
 static void
-add_up(Tally *tally)
+add_up(Quantity *tally)
 {
-	memset(tally->totals, 0, (tally->match->teams + 1) * sizeof(Total));
+	memset(tally->totals, 0, (tally->match->teams + 1) * sizeof(Average));
 	for (int i = 0; i < tally->match->count; i++)
 	{
-		Total *team = &tally->totals[tally->match->seats[i].team];
+		Average *team = &tally->totals[tally->match->seats[i].team];
 
 		if (isnan(tally->values[i]))
 			continue;
-		*team = (Total){team->sum + tally->values[i], team->count + 1};
+		*team = (Average){team->sum + tally->values[i], team->count + 1};
 		tally->totals[0].sum += tally->values[i];
 		tally->totals[0].count++;
 	}
 }
 
 static float
-mean_without(Total whole, Total part)
+mean_without(Average whole, Average part)
 {
 	return whole.count > part.count ? (float) ((whole.sum - part.sum) / (whole.count - part.count))
 									: NAN;
 }
 
 static float
-seen_from(const Tally *tally, int seat, Side side)
+seen_from(const Quantity *tally, int seat, Side side)
 {
 	float own = tally->values[seat];
-	Total team = tally->totals[tally->match->seats[seat].team];
+	Average team = tally->totals[tally->match->seats[seat].team];
 
 	if (side == OWN)
 		return own;
 	if (side == ALLIES)
-		return mean_without(team, isnan(own) ? (Total){0} : (Total){own, 1});
+		return mean_without(team, isnan(own) ? (Average){0} : (Average){own, 1});
 	return mean_without(tally->totals[0], team);
 }
 
@@ -150,7 +150,7 @@ typedef struct Describer
 	int first_snapshots[MAX_MATCH_PLAYERS]; /* for each seat */
 	int snapshot_counts[MAX_MATCH_PLAYERS];
 	int most_snapshots;
-	Tally tally;
+	Quantity tally;
 } Describer;
 
 /* The share of the other teams that a seat's team beat, a tie counting half. */

@@ -27,8 +27,8 @@ typedef struct Layer Layer;
 typedef struct LayerType
 {
 	void (*randomize)(const Layer *layer, Network *network, pg_prng_state *random);
-	void (*forward)(const Layer *layer, Pass *pass);
-	void (*backward)(const Layer *layer, Pass *pass);
+	void (*forward)(const Layer *layer, NetworkPass *pass);
+	void (*backward)(const Layer *layer, NetworkPass *pass);
 } LayerType;
 
 struct Layer
@@ -60,7 +60,7 @@ struct Network
 	float *folded; /* embedding.c's table */
 };
 
-struct Pass
+struct NetworkPass
 {
 	Host *host;
 	const Network *network;
@@ -78,14 +78,14 @@ struct Pass
 };
 
 static inline Matrix
-activations_of(const Pass *pass, Value value)
+activations_of(const NetworkPass *pass, Value value)
 {
 	return matrix(pass->activations + value.offset * pass->count, value.rows * pass->count,
 				  value.columns);
 }
 
 static inline Matrix
-slopes_of(const Pass *pass, Value value)
+slopes_of(const NetworkPass *pass, Value value)
 {
 	return matrix(pass->slopes + value.offset * pass->count, value.rows * pass->count,
 				  value.columns);

@@ -115,7 +115,7 @@ network_prepare(Network *network)
 		fold_embedding(network);
 }
 
-Pass *
+NetworkPass *
 pass_create(Host *host, const Network *network, int capacity, bool for_training)
 {
 	capacity = Max(1, Min(capacity, (int) (MAX_BATCH_ACTIVATIONS / network->activations)));
@@ -123,10 +123,11 @@ pass_create(Host *host, const Network *network, int capacity, bool for_training)
 	size_t activations = whole_lines(network->activations * capacity);
 	size_t scratch = whole_lines(network->scratch);
 	size_t training = for_training ? activations + folded_size(&network->shape) : 0;
-	Pass *pass = host->allocate(host, sizeof(Pass) + CACHE_LINE +
-										  (activations + scratch + training) * sizeof(float));
+	NetworkPass *pass =
+		host->allocate(host, sizeof(NetworkPass) + CACHE_LINE +
+								 (activations + scratch + training) * sizeof(float));
 
-	*pass = (Pass){host, network, capacity, .activations = aligned(pass + 1)};
+	*pass = (NetworkPass){host, network, capacity, .activations = aligned(pass + 1)};
 	pass->scratch = pass->activations + activations;
 	if (for_training)
 	{
@@ -137,13 +138,13 @@ pass_create(Host *host, const Network *network, int capacity, bool for_training)
 }
 
 int
-pass_capacity(const Pass *pass)
+pass_capacity(const NetworkPass *pass)
 {
 	return pass->capacity;
 }
 
 void
-pass_free(Pass *pass)
+pass_free(NetworkPass *pass)
 {
 	pass->host->release(pass->host, pass);
 }
@@ -155,7 +156,7 @@ network_output(const Network *network)
 }
 
 CoreStatus
-network_forward(Pass *pass, const NetworkInput *inputs, int count, float *outputs)
+network_forward(NetworkPass *pass, const NetworkInput *inputs, int count, float *outputs)
 {
 	const Network *network = pass->network;
 
@@ -182,7 +183,7 @@ network_forward(Pass *pass, const NetworkInput *inputs, int count, float *output
 }
 
 CoreStatus
-network_backward(Pass *pass, const float *slopes, float *gradient)
+network_backward(NetworkPass *pass, const float *slopes, float *gradient)
 {
 	const Network *network = pass->network;
 

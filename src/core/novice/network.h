@@ -77,22 +77,23 @@ extern void network_randomize(Network *network, pg_prng_state *random);
 extern void network_prepare(Network *network);
 
 /* Room for a network to work on several inputs at once. */
-typedef struct Pass Pass;
+typedef struct NetworkPass NetworkPass;
 
 /* A large network gets less capacity than is asked for, to keep each BLAS call short. */
-extern Pass *pass_create(Host *host, const Network *network, int capacity, bool for_training);
-extern int pass_capacity(const Pass *pass);
-extern void pass_free(Pass *pass);
+extern NetworkPass *pass_create(Host *host, const Network *network, int capacity,
+								bool for_training);
+extern int pass_capacity(const NetworkPass *pass);
+extern void pass_free(NetworkPass *pass);
 
 /* Takes any number of inputs. The pass keeps the activations of the last capacity-sized batch. */
-extern CoreStatus network_forward(Pass *pass, const NetworkInput *inputs, int count,
+extern CoreStatus network_forward(NetworkPass *pass, const NetworkInput *inputs, int count,
 								  float *outputs);
 
 /*
  * Adds to the gradient of a loss in the weights, given its slope in each output of a forward pass
  * over no more inputs than the capacity.
  */
-extern CoreStatus network_backward(Pass *pass, const float *slopes, float *gradient);
+extern CoreStatus network_backward(NetworkPass *pass, const float *slopes, float *gradient);
 
 /* How much each token attended to each other, in one attention layer. */
 typedef struct AttentionMap
@@ -105,6 +106,6 @@ typedef struct AttentionMap
 } AttentionMap;
 
 /* Fills in up to MAX_LAYERS + 1 maps, for the first input of the last batch. Returns how many. */
-extern int network_attention(const Pass *pass, AttentionMap *maps);
+extern int network_attention(const NetworkPass *pass, AttentionMap *maps);
 
 #endif

@@ -12,7 +12,7 @@
 
 /* One slice's rows, for every input of the batch. */
 static Matrix
-at_slice(Matrix whole, const Pass *pass, int slice, int columns)
+at_slice(Matrix whole, const NetworkPass *pass, int slice, int columns)
 {
 	return (Matrix){matrix_row(whole, slice), pass->count, columns,
 					whole.stride * pass->network->shape.slices};
@@ -41,7 +41,7 @@ gru_randomize(const Layer *layer, Network *network, pg_prng_state *random)
 }
 
 static void
-step_forward(const Layer *layer, Pass *pass, int row, bool first)
+step_forward(const Layer *layer, NetworkPass *pass, int row, bool first)
 {
 	int width = layer->output.columns;
 	const float *x = matrix_row(activations_of(pass, layer->input), row);
@@ -61,7 +61,7 @@ step_forward(const Layer *layer, Pass *pass, int row, bool first)
 }
 
 static void
-gru_forward(const Layer *layer, Pass *pass)
+gru_forward(const Layer *layer, NetworkPass *pass)
 {
 	Matrix map = state_map(layer, pass->network->weights);
 	Matrix kept = activations_of(pass, layer->kept);
@@ -80,7 +80,7 @@ gru_forward(const Layer *layer, Pass *pass)
 }
 
 static void
-step_backward(const Layer *layer, Pass *pass, int row, bool first)
+step_backward(const Layer *layer, NetworkPass *pass, int row, bool first)
 {
 	int width = layer->output.columns;
 	const float *u = matrix_row(activations_of(pass, layer->kept), row);
@@ -108,7 +108,7 @@ step_backward(const Layer *layer, Pass *pass, int row, bool first)
 }
 
 static void
-gru_backward(const Layer *layer, Pass *pass)
+gru_backward(const Layer *layer, NetworkPass *pass)
 {
 	Matrix gradient = state_map(layer, pass->gradient);
 	Matrix transposed = transpose(state_map(layer, pass->network->weights), pass->scratch);

@@ -32,7 +32,7 @@ predict_samples(const Cohort *cohort, const Estimator *estimator, int64 from)
 	NetworkInput *inputs = encode_samples(cohort, estimator);
 	float *outputs = host_array(host, float, cohort->sample_count);
 	double *predictions = host_array(host, double, cohort->sample_count);
-	Pass *pass = pass_create(host, estimator->network, SCORING_BATCH, false);
+	NetworkPass *pass = pass_create(host, estimator->network, SCORING_BATCH, false);
 	int count = 0;
 
 	if (inputs == NULL)

@@ -27,12 +27,12 @@ typedef struct Lesson
 	float label;
 } Lesson;
 
-typedef struct Lessons
+typedef struct LessonList
 {
 	int count;
 	int samples;
 	Lesson *items;
-} Lessons;
+} LessonList;
 
 typedef struct Trainer
 {
@@ -40,13 +40,13 @@ typedef struct Trainer
 	const TrainingPlan *plan;
 	Estimator *estimator; /* its network holds the running average */
 	NetworkInput *inputs; /* for each sample */
-	Lessons taught;
-	Lessons set_aside;
+	LessonList taught;
+	LessonList set_aside;
 	pg_prng_state random;
 
 	Network *learner;
-	Pass *learning;
-	Pass *checking;
+	NetworkPass *learning;
+	NetworkPass *checking;
 	AdamW optimizer;
 
 	/* For each sample of the lessons in hand. */
@@ -77,7 +77,7 @@ add_lesson(Trainer *trainer, Lesson lesson)
 
 	bool aside =
 		pg_prng_uint32(&lot) % SET_ASIDE_ONE_IN == 0 && trainer->set_aside.samples < MAX_SET_ASIDE;
-	Lessons *lessons = aside ? &trainer->set_aside : &trainer->taught;
+	LessonList *lessons = aside ? &trainer->set_aside : &trainer->taught;
 
 	lessons->items[lessons->count++] = lesson;
 	lessons->samples += lesson_size(&lesson);
@@ -136,7 +136,7 @@ lesson_loss(const Trainer *trainer, const Lesson *lesson, const float *outputs, 
 
 /* Runs some lessons forward. Gives their mean loss, and returns their samples, or -1 if stopped. */
 static int
-run_lessons(Trainer *trainer, Pass *pass, const Lesson *lessons, int count, double *loss)
+run_lessons(Trainer *trainer, NetworkPass *pass, const Lesson *lessons, int count, double *loss)
 {
 	int samples = 0;
 
@@ -157,7 +157,7 @@ run_lessons(Trainer *trainer, Pass *pass, const Lesson *lessons, int count, doub
 static CoreStatus
 learn(Trainer *trainer, const Lesson *lessons, int count)
 {
-	Pass *pass = trainer->learning;
+	NetworkPass *pass = trainer->learning;
 	double loss;
 	int samples = run_lessons(trainer, pass, lessons, count, &loss);
 
@@ -183,7 +183,7 @@ learn(Trainer *trainer, const Lesson *lessons, int count)
 static int
 draw_batch(Trainer *trainer, int first)
 {
-	Lessons *taught = &trainer->taught;
+	LessonList *taught = &trainer->taught;
 	int count = 0;
 
 	for (int samples = 0; first + count < taught->count; count++)

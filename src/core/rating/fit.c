@@ -38,7 +38,7 @@ typedef struct Judge
 	double weight;
 } Judge;
 
-typedef struct Search
+typedef struct FitSearch
 {
 	Judge *judge;
 	SearchSpace *space;
@@ -47,7 +47,7 @@ typedef struct Search
 	nlopt_opt optimizer;
 	int replays;
 	CoreStatus status;
-} Search;
+} FitSearch;
 
 static inline void
 judge_pair(const Model *model, const int32 *ranks, const Team *strengths, int a, int b,
@@ -199,7 +199,7 @@ move_to(SearchSpace *space, const double *steps)
 static double
 objective(unsigned count, const double *steps, double *gradient, void *context)
 {
-	Search *search = context;
+	FitSearch *search = context;
 	ForecastScore score;
 	double penalty = 0;
 
@@ -219,7 +219,7 @@ objective(unsigned count, const double *steps, double *gradient, void *context)
 
 /* However the optimizer ends, it leaves in steps the best point that it saw. Returns its loss. */
 static double
-descend(Search *search, double *steps)
+descend(FitSearch *search, double *steps)
 {
 	SearchSpace *space = search->space;
 	double least_loss = INFINITY;
@@ -242,7 +242,7 @@ descend(Search *search, double *steps)
 }
 
 static void
-search_parameters(Search *search)
+search_parameters(FitSearch *search)
 {
 	SearchSpace *space = search->space;
 	double best_steps[MAX_FREE_PARAMETERS] = {0};
@@ -276,7 +276,7 @@ fit_earlier_matches(Judge judge, const FitOptions *options, Fit *fit)
 {
 	Survey *survey = host_array(judge.host, Survey, 1);
 	SearchSpace space = {judge.host, survey, &options->fixed, &fit->model};
-	Search search = {&judge, &space, options, fit->fitted_matches};
+	FitSearch search = {&judge, &space, options, fit->fitted_matches};
 
 	if (survey_history(judge.history, fit->fitted_matches, judge.ratings, survey) != CORE_OK)
 		return CORE_STOPPED;

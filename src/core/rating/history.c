@@ -22,7 +22,7 @@ typedef struct Labels
 } Labels;
 
 /* A match is followed by its seats, ranks and statistics; an adjustment by an AdjustmentEntry. */
-typedef struct Entry
+typedef struct HistoryEntry
 {
 	int16 count; /* 0 for an adjustment */
 	int16 teams;
@@ -31,7 +31,7 @@ typedef struct Entry
 	double importance;
 	double seconds;
 	double margin;
-} Entry;
+} HistoryEntry;
 
 typedef struct AdjustmentEntry
 {
@@ -88,18 +88,18 @@ static size_t
 entry_bytes(int count, int teams, int statistic_count)
 {
 	if (count == 0)
-		return sizeof(Entry) + sizeof(AdjustmentEntry);
-	return MAXALIGN(sizeof(Entry) + sizeof(Seat) * count + sizeof(int32) * teams +
+		return sizeof(HistoryEntry) + sizeof(AdjustmentEntry);
+	return MAXALIGN(sizeof(HistoryEntry) + sizeof(Seat) * count + sizeof(int32) * teams +
 					sizeof(float) * count * statistic_count);
 }
 
-static Entry *
+static HistoryEntry *
 new_entry(History *history, size_t bytes)
 {
 	if (history->last->used + bytes > BLOCK_BYTES)
 		history->last = history->last->next = new_block(history->host);
 	history->last->used += bytes;
-	return (Entry *) (history->last->bytes + history->last->used - bytes);
+	return (HistoryEntry *) (history->last->bytes + history->last->used - bytes);
 }
 
 static bool
@@ -151,7 +151,7 @@ labels_for(History *history, const MatchResult *match)
 }
 
 static MatchResult
-match_in(const Entry *entry)
+match_in(const HistoryEntry *entry)
 {
 	const Seat *seats = (const Seat *) (entry + 1);
 	const int32 *ranks = (const int32 *) (seats + entry->count);
@@ -175,12 +175,12 @@ match_in(const Entry *entry)
 void
 history_add_match(History *history, const MatchResult *match)
 {
-	Entry *entry =
+	HistoryEntry *entry =
 		new_entry(history, entry_bytes(match->count, match->teams, match->statistic_count));
 
-	*entry = (Entry){(int16) match->count, (int16) match->teams, labels_for(history, match),
-					 match->played_at,	   match->importance,	 match->seconds,
-					 match->margin};
+	*entry = (HistoryEntry){(int16) match->count, (int16) match->teams, labels_for(history, match),
+							match->played_at,	  match->importance,	match->seconds,
+							match->margin};
 
 	MatchResult copy = match_in(entry);
 
@@ -197,7 +197,7 @@ history_add_match(History *history, const MatchResult *match)
 void
 history_add_adjustment(History *history, int32 player, const Adjustment *adjustment)
 {
-	Entry *entry = new_entry(history, entry_bytes(0, 0, 0));
+	HistoryEntry *entry = new_entry(history, entry_bytes(0, 0, 0));
 
 	*(AdjustmentEntry *) (entry + 1) = (AdjustmentEntry){player, *adjustment};
 	history->players = Max(history->players, player + 1);
@@ -247,7 +247,7 @@ history_replay(const History *history, const Model *model, int64 matches, Rating
 	for (const Block *block = history->first; block != NULL; block = block->next)
 		for (size_t at = 0; at < block->used && position < matches;)
 		{
-			const Entry *entry = (const Entry *) (block->bytes + at);
+			const HistoryEntry *entry = (const HistoryEntry *) (block->bytes + at);
 
 			if (history->host->should_stop(history->host))
 				return CORE_STOPPED;

@@ -136,18 +136,19 @@ observe_quits(const Rated *rated, Performer *performers)
 	}
 }
 
-Tally
-tally_statistic(const MatchResult *match, int column, double usual_seconds, Tally *tallies)
+StatisticTally
+tally_statistic(const MatchResult *match, int column, double usual_seconds, StatisticTally *tallies)
 {
 	double length = match->seconds > 0 ? match->seconds / usual_seconds : 1;
-	Tally all = {0};
+	StatisticTally all = {0};
 
 	for (int i = 0; i < match->count; i++)
 	{
 		double value = match->statistics[i * match->statistic_count + column];
 		double time = match->seats[i].participation * length;
 
-		tallies[i] = isnan(value) || time < LEAST_TIME ? (Tally){0} : (Tally){value, time};
+		tallies[i] =
+			isnan(value) || time < LEAST_TIME ? (StatisticTally){0} : (StatisticTally){value, time};
 		all.total += tallies[i].total;
 		all.time += tallies[i].time;
 	}
@@ -175,11 +176,11 @@ read_statistic(const Rated *rated, const StatisticModel *statistic, int column,
 	const Model *model = rated->model;
 	const MatchResult *match = rated->match;
 	double per_spread = 1 / value_in_mode(&statistic->modes, match->mode, statistic->spread);
-	Tally seats[MAX_MATCH_PLAYERS];
-	Tally teams[MAX_MATCH_PLAYERS];
-	Tally all = tally_statistic(match, column, model->usual_seconds, seats);
+	StatisticTally seats[MAX_MATCH_PLAYERS];
+	StatisticTally teams[MAX_MATCH_PLAYERS];
+	StatisticTally all = tally_statistic(match, column, model->usual_seconds, seats);
 
-	memset(teams, 0, sizeof(Tally) * match->teams);
+	memset(teams, 0, sizeof(StatisticTally) * match->teams);
 	for (int i = 0; i < match->count; i++)
 	{
 		teams[match->seats[i].team - 1].total += seats[i].total;
@@ -187,7 +188,7 @@ read_statistic(const Rated *rated, const StatisticModel *statistic, int column,
 	}
 	for (int i = 0; match->count > match->teams && i < match->count; i++)
 	{
-		const Tally *team = &teams[match->seats[i].team - 1];
+		const StatisticTally *team = &teams[match->seats[i].team - 1];
 
 		if (seats[i].time > 0 && seats[i].time < team->time)
 			add_reading(&performers[i].reading,

@@ -150,8 +150,8 @@ static void
 survey_statistic(const Survey *survey, const MatchResult *match, int column, int mode,
 				 const double *scores, SurveyedStatistic *statistic)
 {
-	Tally tallies[MAX_MATCH_PLAYERS];
-	Tally all = tally_statistic(match, column, survey->usual_seconds, tallies);
+	StatisticTally tallies[MAX_MATCH_PLAYERS];
+	StatisticTally all = tally_statistic(match, column, survey->usual_seconds, tallies);
 	Scatter scatter = {0, -1};
 	double score_squares = 0;
 	double products = 0;

@@ -43,15 +43,15 @@ value_in_mode(const SettingList *values, const char *mode, double otherwise)
 }
 
 /* A statistic's total, over a time that is measured in matches of the usual length. */
-typedef struct Tally
+typedef struct StatisticTally
 {
 	double total;
 	double time;
-} Tally;
+} StatisticTally;
 
 /* Each seat's tally, empty if it has no value or too little time. Returns their sum. */
-extern Tally tally_statistic(const MatchResult *match, int column, double usual_seconds,
-							 Tally *tallies);
+extern StatisticTally tally_statistic(const MatchResult *match, int column, double usual_seconds,
+									  StatisticTally *tallies);
 
 /* For each seat, how many play in its party. */
 extern void party_sizes(const MatchResult *match, int *sizes);

@@ -8,19 +8,19 @@
 #include "core/simulate/traffic.h"
 #include "core/tune/tuner.h"
 
-typedef enum Ending
+typedef enum EndState
 {
 	ENDED_MATCHED,
 	ENDED_CANCELLED,
 	ENDED_EXPIRED
-} Ending;
+} EndState;
 
 /* What became of one ticket. */
 typedef struct Outcome
 {
 	const Ticket *ticket; /* with its whole wait */
 	double arrived_at;
-	Ending ending;
+	EndState ending;
 	Promise promise; /* made as it arrived; zero if none was */
 	double cost;	 /* to each of its players, under the queue's weights or its own */
 

@@ -419,17 +419,17 @@ traffic_source(Host *host, const Traffic *traffic, uint64 seed, double from)
 	return &generator->source;
 }
 
-typedef struct Recording
+typedef struct Playback
 {
 	Source source;
 	Arrival *next;
 	Arrival *end;
-} Recording;
+} Playback;
 
 static Arrival *
 next_recorded(Source *source, double until)
 {
-	Recording *recording = (Recording *) source;
+	Playback *recording = (Playback *) source;
 
 	return recording->next < recording->end && recording->next->at <= until ? recording->next++
 																			: NULL;
@@ -438,8 +438,8 @@ next_recorded(Source *source, double until)
 Source *
 recorded_source(Host *host, Arrival *arrivals, int64 count)
 {
-	Recording *recording = host_array(host, Recording, 1);
+	Playback *recording = host_array(host, Playback, 1);
 
-	*recording = (Recording){{next_recorded, NULL}, arrivals, arrivals + count};
+	*recording = (Playback){{next_recorded, NULL}, arrivals, arrivals + count};
 	return &recording->source;
 }

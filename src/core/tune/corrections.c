@@ -29,7 +29,7 @@
 static const double noise_floors[METRICS] = {5, 5, 2, 20, 50};
 
 static Line
-fit_line(const Fit *fit, Metric metric)
+fit_line(const LineSums *fit, Metric metric)
 {
 	double shift_prior = FIT_PRIOR / (noise_floors[metric] * noise_floors[metric]);
 	double scale_prior = metric == WIN_RATE ? 0.01 * FIT_PRIOR : 0.3 * FIT_PRIOR;
@@ -45,7 +45,7 @@ fit_line(const Fit *fit, Metric metric)
 }
 
 static double
-tally_ratio(const Tally *tally, double prior)
+tally_ratio(const PredictionTally *tally, double prior)
 {
 	if (!(tally->predicted > 1e-9))
 		return prior;
@@ -56,7 +56,7 @@ tally_ratio(const Tally *tally, double prior)
 }
 
 static void
-add_to_tally(Tally *tally, double actual, double predicted)
+add_to_tally(PredictionTally *tally, double actual, double predicted)
 {
 	tally->count++;
 	tally->actual += actual;
@@ -122,7 +122,7 @@ forecast_factors(const Memory *memory, ForecastHead *head)
 			(KeyedFactor){lessons->class_keys[i], tally_ratio(&lessons->classes[i], 1)};
 }
 
-static Tally *
+static PredictionTally *
 class_tally(Lessons *lessons, uint32 key)
 {
 	int rarest = 0;
@@ -135,7 +135,7 @@ class_tally(Lessons *lessons, uint32 key)
 			rarest = i;
 	}
 	lessons->class_keys[rarest] = key;
-	lessons->classes[rarest] = (Tally){0};
+	lessons->classes[rarest] = (PredictionTally){0};
 	return &lessons->classes[rarest];
 }
 
@@ -175,7 +175,7 @@ learn_wait(Memory *memory, const Note *note, int band, bool typical, double actu
 {
 	Lessons *lessons = &memory->lessons;
 	RegionLessons *region = &memory->rows[note->row].lessons;
-	Tally *size = &lessons->sizes[size_slot(note->size)];
+	PredictionTally *size = &lessons->sizes[size_slot(note->size)];
 	double in_cell = predicted * cell_ratio(memory, note->row, band);
 
 	if (note->class_key != 0)
@@ -208,7 +208,7 @@ learn_outcome(Tuner *tuner, const Note *note, double *predicted)
 
 	for (int metric = 0; metric < (note->event == MATCHED ? METRICS : WAIT + 1); metric++)
 	{
-		Fit *fit = &memory->lessons.fits[metric];
+		LineSums *fit = &memory->lessons.fits[metric];
 		Line line = memory->lessons.lines[metric];
 		double x = between_buckets(region->raw.of[metric], place);
 		double y = note->actual[metric];
@@ -226,8 +226,8 @@ learn_outcome(Tuner *tuner, const Note *note, double *predicted)
 		predicted[metric] = fitted * thin * tally_ratio(&region->lessons.metrics[metric], 1);
 		if (!typical)
 			continue;
-		*fit = (Fit){fit->weight + weight, fit->x + weight * x, fit->y + weight * y,
-					 fit->xx + weight * x * x, fit->xy + weight * x * y};
+		*fit = (LineSums){fit->weight + weight, fit->x + weight * x, fit->y + weight * y,
+						  fit->xx + weight * x * x, fit->xy + weight * x * y};
 		add_to_tally(&region->lessons.metrics[metric], y, fitted);
 	}
 	predicted[WAIT] = wait * thin;
@@ -235,11 +235,11 @@ learn_outcome(Tuner *tuner, const Note *note, double *predicted)
 }
 
 static void
-age_tallies(Tally *tallies, int count, double kept)
+age_tallies(PredictionTally *tallies, int count, double kept)
 {
 	for (int i = 0; i < count; i++)
-		tallies[i] =
-			(Tally){tallies[i].count * kept, tallies[i].actual * kept, tallies[i].predicted * kept};
+		tallies[i] = (PredictionTally){tallies[i].count * kept, tallies[i].actual * kept,
+									   tallies[i].predicted * kept};
 }
 
 void
@@ -248,9 +248,9 @@ age_lessons(Memory *memory, double seconds)
 	Lessons *lessons = &memory->lessons;
 	double kept = exp(-Min(seconds / FIT_MEMORY, 1));
 
-	for (Fit *fit = lessons->fits; fit < lessons->fits + METRICS; fit++)
-		*fit =
-			(Fit){fit->weight * kept, fit->x * kept, fit->y * kept, fit->xx * kept, fit->xy * kept};
+	for (LineSums *fit = lessons->fits; fit < lessons->fits + METRICS; fit++)
+		*fit = (LineSums){fit->weight * kept, fit->x * kept, fit->y * kept, fit->xx * kept,
+						  fit->xy * kept};
 
 	kept = exp(-Min(seconds / TALLY_MEMORY, 1));
 	age_tallies(lessons->bands, SKILL_BANDS, kept);

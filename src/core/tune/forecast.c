@@ -15,12 +15,12 @@ wait_until_timeout(double wait, double timeout)
 	return timeout > 20 * wait ? wait : -wait * expm1(-timeout / wait);
 }
 
-Cell
+PopulationCell
 market_cell(const Market *market, int row, int bucket)
 {
-	return (Cell){region_of(row), bucket, grid_skill(market->grid, bucket),
-				  grid_skill(market->grid, bucket + 1),
-				  market->supply[row].rate * market->supply[row].shares[bucket]};
+	return (PopulationCell){region_of(row), bucket, grid_skill(market->grid, bucket),
+							grid_skill(market->grid, bucket + 1),
+							market->supply[row].rate * market->supply[row].shares[bucket]};
 }
 
 static Outlook

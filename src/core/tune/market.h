@@ -98,7 +98,7 @@ extern CoreStatus predict_region(const Market *market, const PolicyMethods *meth
 /* forecast.c */
 extern CoreStatus make_forecast(Tuner *tuner, const Market *market, const PolicyMethods *methods,
 								Prediction *prediction);
-extern Cell market_cell(const Market *market, int row, int bucket);
+extern PopulationCell market_cell(const Market *market, int row, int bucket);
 
 /* How far a ticket has waited past what could be expected, in seconds. */
 extern double overdue(const Tuner *tuner, const Ticket *ticket, double skill);

@@ -45,7 +45,7 @@ file_notes(Tuner *tuner)
 }
 
 static Note *
-take_note(Tuner *tuner, Event event, const Ticket *ticket)
+take_note(Tuner *tuner, NoteKind event, const Ticket *ticket)
 {
 	grow_rows(tuner, row_of(ticket->home) + 1);
 

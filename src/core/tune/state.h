@@ -109,12 +109,12 @@ typedef struct PartHeader
 
 /* TUNER_PULSE */
 
-typedef enum Event
+typedef enum NoteKind
 {
 	ARRIVED,
 	MATCHED,
 	ABANDONED
-} Event;
+} NoteKind;
 
 /* Something that happened to a ticket, kept until there are enough to be worth writing memory. */
 typedef struct Note
@@ -156,10 +156,10 @@ typedef struct Pulse
 /* TUNER_MEMORY */
 
 /* Weighted sums for a straight line from a raw prediction x to an outcome y. */
-typedef struct Fit
+typedef struct LineSums
 {
 	double weight, x, y, xx, xy;
-} Fit;
+} LineSums;
 
 typedef struct Line
 {
@@ -167,10 +167,10 @@ typedef struct Line
 	double scale;
 } Line;
 
-typedef struct Tally
+typedef struct PredictionTally
 {
 	double count, actual, predicted;
-} Tally;
+} PredictionTally;
 
 /* A running estimate of a factor, as its logarithm. */
 typedef struct Drift
@@ -181,11 +181,11 @@ typedef struct Drift
 /* All that has been learned about the predictions under one policy. */
 typedef struct Lessons
 {
-	Fit fits[METRICS];
+	LineSums fits[METRICS];
 	Line lines[METRICS];
-	Tally bands[SKILL_BANDS];
-	Tally sizes[PARTY_SIZES];
-	Tally classes[KEY_SLOTS];
+	PredictionTally bands[SKILL_BANDS];
+	PredictionTally sizes[PARTY_SIZES];
+	PredictionTally classes[KEY_SLOTS];
 	uint32 class_keys[KEY_SLOTS];
 	Drift p90;
 	Drift size_p90[PARTY_SIZES];
@@ -193,8 +193,8 @@ typedef struct Lessons
 
 typedef struct RegionLessons
 {
-	Tally metrics[METRICS];
-	Tally bands[SKILL_BANDS];
+	PredictionTally metrics[METRICS];
+	PredictionTally bands[SKILL_BANDS];
 	Drift p90;
 	Drift band_p90[SKILL_BANDS];
 } RegionLessons;

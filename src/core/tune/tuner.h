@@ -155,17 +155,17 @@ extern bool forecast_promise(const void *bytes, size_t size, const Ticket *ticke
 extern bool tuner_promise(const Tuner *tuner, const Ticket *ticket, Promise *promise);
 
 /* One region and skill bucket. The first and last buckets also hold the skills beyond them. */
-typedef struct Cell
+typedef struct PopulationCell
 {
 	int region; /* or NO_REGION */
 	int bucket;
 	double skill_low;
 	double skill_high;
 	double rate; /* players a second */
-} Cell;
+} PopulationCell;
 
 /* The cells of the regions that have had a ticket, in order; returns how many. */
-extern int tuner_population(Tuner *tuner, Cell **cells);
+extern int tuner_population(Tuner *tuner, PopulationCell **cells);
 
 /* What was last solved; in shadow it is not in force. */
 typedef struct SolvedRules
@@ -189,7 +189,7 @@ extern double tuner_gap(const Tuner *tuner, int region, int other);
 
 typedef struct CellOutlook
 {
-	Cell cell;
+	PopulationCell cell;
 	Outlook outlook;
 	double wait_p90;
 } CellOutlook;

@@ -24,13 +24,13 @@ up_to_date_copy(const Tuner *tuner, const TunerSettings *settings)
 }
 
 int
-tuner_population(Tuner *tuner, Cell **cells)
+tuner_population(Tuner *tuner, PopulationCell **cells)
 {
 	Tuner *copy = up_to_date_copy(tuner, &tuner->settings);
 	Market *market = survey_market(copy);
 	int count = 0;
 
-	*cells = host_array(tuner->host, Cell, copy->rows * SKILL_BUCKETS);
+	*cells = host_array(tuner->host, PopulationCell, copy->rows * SKILL_BUCKETS);
 	for (int row = 0; row < copy->rows; row++)
 		for (int bucket = 0; copy->memory->rows[row].tickets > 0 && bucket < SKILL_BUCKETS;
 			 bucket++)

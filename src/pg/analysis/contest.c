@@ -14,12 +14,12 @@
 
 #define RATINGS_PER_SEAT 4 /* mu and sigma before the match, then after it */
 
-typedef struct Team
+typedef struct TeamSums
 {
 	int players;
 	int largest_party;
 	double skill;
-} Team;
+} TeamSums;
 
 /* How many teams share first place, and that rank. */
 static int
@@ -88,7 +88,7 @@ party_size(const int32 *party, const int32 *team, int seats, int seat)
 	return size;
 }
 
-static Team *
+static TeamSums *
 read_teams(FunctionCallInfo fcinfo, int *count)
 {
 	int seats, party_seats, stride;
@@ -96,7 +96,7 @@ read_teams(FunctionCallInfo fcinfo, int *count)
 	const int32 *party =
 		PG_ARGISNULL(1) ? NULL : array_ints(PG_GETARG_DATUM(1), "party", &party_seats);
 	const double *skill = skills_arg(fcinfo, seats, &stride);
-	Team *teams = palloc0(seats * sizeof(Team));
+	TeamSums *teams = palloc0(seats * sizeof(TeamSums));
 
 	if (party != NULL)
 		check_same_length("party", party_seats, "team", seats);
@@ -105,7 +105,7 @@ read_teams(FunctionCallInfo fcinfo, int *count)
 	{
 		check_range(team[i], 1, seats, "team");
 
-		Team *own = &teams[team[i] - 1];
+		TeamSums *own = &teams[team[i] - 1];
 		int size = party_size(party, team, seats, i);
 
 		/* A running mean, so that teams of equal players come out exactly equal. */
@@ -121,13 +121,13 @@ Datum
 matchmake_describe_teams(PG_FUNCTION_ARGS)
 {
 	int count;
-	const Team *teams = read_teams(fcinfo, &count);
+	const TeamSums *teams = read_teams(fcinfo, &count);
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
 	for (int t = 0; t < count; t++)
 	{
-		Team others = {.skill = -INFINITY};
+		TeamSums others = {.skill = -INFINITY};
 
 		for (int other = 0; other < count; other++)
 			if (other != t)

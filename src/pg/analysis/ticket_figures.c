@@ -36,15 +36,15 @@ enum
 };
 
 /* The last three are sums over players. */
-typedef struct Tally
+typedef struct TicketSums
 {
 	double *waits;
 	int64 capacity;
 	int64 tickets, players, matched, matched_players, expired;
 	double wait, cost, metrics[METRICS];
-} Tally;
+} TicketSums;
 
-static Tally *
+static TicketSums *
 tally_with_room(FunctionCallInfo fcinfo)
 {
 	MemoryContext context;
@@ -52,8 +52,9 @@ tally_with_room(FunctionCallInfo fcinfo)
 	if (!AggCheckCallContext(fcinfo, &context))
 		invalid_input("only an aggregate may call this function");
 
-	Tally *tally = PG_ARGISNULL(ARG_STATE) ? MemoryContextAllocZero(context, sizeof(Tally))
-										   : (Tally *) PG_GETARG_POINTER(ARG_STATE);
+	TicketSums *tally = PG_ARGISNULL(ARG_STATE)
+							? MemoryContextAllocZero(context, sizeof(TicketSums))
+							: (TicketSums *) PG_GETARG_POINTER(ARG_STATE);
 
 	if (tally->tickets == tally->capacity)
 	{
@@ -71,7 +72,7 @@ PG_FUNCTION_INFO_V1(matchmake_ticket_figures_add);
 Datum
 matchmake_ticket_figures_add(PG_FUNCTION_ARGS)
 {
-	Tally *tally = tally_with_room(fcinfo);
+	TicketSums *tally = tally_with_room(fcinfo);
 	double wait = PG_GETARG_FLOAT8(ARG_WAIT);
 	int32 size = PG_GETARG_INT32(ARG_PARTY_SIZE);
 
@@ -92,7 +93,7 @@ matchmake_ticket_figures_add(PG_FUNCTION_ARGS)
 
 /* As percentile_cont, once the waits are sorted. */
 static double
-wait_quantile(const Tally *tally, double p)
+wait_quantile(const TicketSums *tally, double p)
 {
 	double position = p * (double) (tally->tickets - 1);
 	double below = tally->waits[(int64) floor(position)];
@@ -101,7 +102,7 @@ wait_quantile(const Tally *tally, double p)
 }
 
 static double
-mean_wait(const Tally *tally)
+mean_wait(const TicketSums *tally)
 {
 	double sum = 0;
 
@@ -111,7 +112,7 @@ mean_wait(const Tally *tally)
 }
 
 static double
-wait_deviation(const Tally *tally, double mean)
+wait_deviation(const TicketSums *tally, double mean)
 {
 	double squares = 0;
 
@@ -125,7 +126,7 @@ PG_FUNCTION_INFO_V1(matchmake_ticket_figures_final);
 Datum
 matchmake_ticket_figures_final(PG_FUNCTION_ARGS)
 {
-	Tally *tally = (Tally *) PG_GETARG_POINTER(0);
+	TicketSums *tally = (TicketSums *) PG_GETARG_POINTER(0);
 
 	sort_waits(tally->waits, tally->tickets);
 

@@ -9,7 +9,7 @@
 
 #include "core/bounds.h"
 #include "pg/backend.h"
-#include "pg/memo.h"
+#include "pg/row_cache.h"
 
 Row *
 find_consumer(Store *consumers, text *name, Row *(*find)(Store *, StoreKey))
@@ -95,7 +95,7 @@ matchmake_create_consumer(PG_FUNCTION_ARGS)
 		ereport(ERROR, (errcode(ERRCODE_DUPLICATE_OBJECT),
 						errmsg("consumer \"%s\" already exists", text_to_cstring(name))));
 	store_close(consumers);
-	memo_outdate("consumer");
+	row_cache_outdate("consumer");
 	wait_for_holders(LOCK_EVENTS, EVENTS_COMMITTING);
 	wait_for_holders(LOCK_EVENTS, EVENTS_EARLY);
 	PG_RETURN_VOID();
@@ -110,7 +110,7 @@ matchmake_drop_consumer(PG_FUNCTION_ARGS)
 
 	store_delete(consumers, &find_consumer(consumers, name, store_find_for_update)->tts_tid);
 	store_close(consumers);
-	memo_outdate("consumer");
+	row_cache_outdate("consumer");
 	PG_RETURN_VOID();
 }
 

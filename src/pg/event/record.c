@@ -14,7 +14,7 @@
 #include "utils/timestamp.h"
 
 #include "pg/backend.h"
-#include "pg/memo.h"
+#include "pg/row_cache.h"
 
 const char *const event_names[EVENT_KINDS] = {
 	[EVENT_WAITING] = "waiting",
@@ -145,7 +145,7 @@ write_own_events(void)
 static bool
 anyone_reads(void)
 {
-	return object_is_held(LOCK_EVENTS, EVENTS_SUBSCRIBING) || memo_has_rows("consumer");
+	return object_is_held(LOCK_EVENTS, EVENTS_SUBSCRIBING) || row_cache_has_rows("consumer");
 }
 
 static void

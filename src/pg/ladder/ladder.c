@@ -11,7 +11,7 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/json.h"
-#include "pg/memo.h"
+#include "pg/row_cache.h"
 #include "pg/ladder/leaderboard/listing.h"
 #include "pg/ladder/replay.h"
 #include "pg/ladder/roster.h"
@@ -149,7 +149,7 @@ report_missing(const char *name)
 const Ladder *
 ladder_by_name(text *name, bool missing_ok)
 {
-	const Ladder *ladder = ladder_from_row(memo_find_name("ladder", "ladder_name_key", name));
+	const Ladder *ladder = ladder_from_row(row_cache_find_name("ladder", "ladder_name_key", name));
 
 	if (ladder == NULL && !missing_ok)
 		report_missing(text_to_cstring(name));
@@ -159,7 +159,7 @@ ladder_by_name(text *name, bool missing_ok)
 const Ladder *
 ladder_unless_dropped(int32 id)
 {
-	return ladder_from_row(memo_find_id("ladder", "ladder_pkey", id));
+	return ladder_from_row(row_cache_find_id("ladder", "ladder_pkey", id));
 }
 
 const Ladder *
@@ -316,7 +316,7 @@ update_ladder(const Ladder *ladder, int column, Datum value)
 	row_set(row, column, value);
 	store_update(store, &stored->tts_tid, row);
 	store_close(store);
-	memo_outdate("ladder");
+	row_cache_outdate("ladder");
 	return ladder_by_id(ladder->id);
 }
 
@@ -398,7 +398,7 @@ matchmake_drop_ladder(PG_FUNCTION_ARGS)
 	listing_clear(ladder);
 	for (size_t i = 0; i < lengthof(owned_tables); i++)
 		ladder_delete_rows(ladder, owned_tables[i].table, owned_tables[i].index);
-	memo_outdate("ladder");
+	row_cache_outdate("ladder");
 	PG_RETURN_VOID();
 }
 

@@ -18,18 +18,18 @@
 #include "pg/backend.h"
 #include "pg/novice/snapshot.h"
 
-typedef struct Entry
+typedef struct BatchItem
 {
 	Report *report;
 	LadderResult *result;
-	struct Entry *original; /* an earlier entry of the batch for the same match */
-} Entry;
+	struct BatchItem *original; /* an earlier entry of the batch for the same match */
+} BatchItem;
 
 static int
 compare_by_ladder(const void *a, const void *b)
 {
-	const Entry *x = *(Entry *const *) a;
-	const Entry *y = *(Entry *const *) b;
+	const BatchItem *x = *(BatchItem *const *) a;
+	const BatchItem *y = *(BatchItem *const *) b;
 
 	if (x->report->ladder->id != y->report->ladder->id)
 		return x->report->ladder->id < y->report->ladder->id ? -1 : 1;
@@ -39,8 +39,8 @@ compare_by_ladder(const void *a, const void *b)
 static int
 compare_by_match(const void *a, const void *b)
 {
-	const Entry *x = *(Entry *const *) a;
-	const Entry *y = *(Entry *const *) b;
+	const BatchItem *x = *(BatchItem *const *) a;
+	const BatchItem *y = *(BatchItem *const *) b;
 
 	if (x->report->match_id != y->report->match_id)
 		return x->report->match_id < y->report->match_id ? -1 : 1;
@@ -48,9 +48,9 @@ compare_by_match(const void *a, const void *b)
 }
 
 static void
-find_originals(Entry **entries, int count)
+find_originals(BatchItem **entries, int count)
 {
-	qsort(entries, count, sizeof(Entry *), compare_by_match);
+	qsort(entries, count, sizeof(BatchItem *), compare_by_match);
 	for (int i = 1; i < count; i++)
 		if (entries[i]->report->match_id != 0 &&
 			entries[i]->report->match_id == entries[i - 1]->report->match_id)
@@ -59,7 +59,7 @@ find_originals(Entry **entries, int count)
 
 /* The result that the match has already, or NULL. */
 static LadderResult *
-earlier_result(Store *results, const Ladder *ladder, const Entry *entry)
+earlier_result(Store *results, const Ladder *ladder, const BatchItem *entry)
 {
 	const LadderResult *result = entry->result;
 	Row *row = NULL;
@@ -102,7 +102,7 @@ store_result(Store *results, const Ladder *ladder, const LadderResult *result)
 }
 
 static void
-rate_on_ladder(Entry **entries, int count)
+rate_on_ladder(BatchItem **entries, int count)
 {
 	const Ladder *ladder = ladder_lock(entries[0]->report->ladder, ShareLock);
 	Roster *roster = roster_create(ladder);
@@ -177,18 +177,18 @@ return_changes(ReturnSetInfo *output, const LadderResult *result)
 void
 rate_reports(FunctionCallInfo fcinfo, int count, Report *reports)
 {
-	Entry *entries = palloc(count * sizeof(Entry));
-	Entry **sorted = palloc(count * sizeof(Entry *));
+	BatchItem *entries = palloc(count * sizeof(BatchItem));
+	BatchItem **sorted = palloc(count * sizeof(BatchItem *));
 
 	InitMaterializedSRF(fcinfo, 0);
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		entries[i] = (Entry){&reports[i], result_from_report(&reports[i])};
+		entries[i] = (BatchItem){&reports[i], result_from_report(&reports[i])};
 		sorted[i] = &entries[i];
 	}
 	find_originals(sorted, count);
-	qsort(sorted, count, sizeof(Entry *), compare_by_ladder);
+	qsort(sorted, count, sizeof(BatchItem *), compare_by_ladder);
 	for (int first = 0, end = 0; first < count; first = end)
 	{
 		while (end < count && sorted[end]->report->ladder->id == sorted[first]->report->ladder->id)

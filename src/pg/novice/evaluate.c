@@ -60,26 +60,26 @@ return_score(FunctionCallInfo fcinfo, int first, const Score *score)
 }
 
 /* A model, and the novices to try it on. */
-typedef struct Trial
+typedef struct Evaluation
 {
 	const Estimator *estimator;
 	EstimatorDesign design; /* with the label that was asked for */
 	Census *census;
 	Cohort *cohort;
 	int64 from;
-} Trial;
+} Evaluation;
 
 /* From the arguments ladder, version, since and label_game. */
-static Trial *
+static Evaluation *
 begin_trial(FunctionCallInfo fcinfo)
 {
 	const Ladder *ladder = ladder_arg(fcinfo, 0);
 	const NoviceModel *model = novice_model_arg(ladder, fcinfo, 1);
 	TimestampTz since = PG_ARGISNULL(2) ? model->holdout_from : PG_GETARG_TIMESTAMPTZ(2);
-	Trial *trial = palloc(sizeof(Trial));
+	Evaluation *trial = palloc(sizeof(Evaluation));
 
 	InitMaterializedSRF(fcinfo, 0);
-	*trial = (Trial){model->estimator, model->estimator->design, .from = PG_INT64_MAX};
+	*trial = (Evaluation){model->estimator, model->estimator->design, .from = PG_INT64_MAX};
 	if (!PG_ARGISNULL(3))
 		trial->design.label_game = PG_GETARG_INT32(3);
 	check_range(trial->design.label_game, 1, MAX_NOVICE_GAMES, "label_game");
@@ -96,7 +96,7 @@ PG_FUNCTION_INFO_V1(matchmake_evaluate_novice_model);
 Datum
 matchmake_evaluate_novice_model(PG_FUNCTION_ARGS)
 {
-	Trial *trial = begin_trial(fcinfo);
+	Evaluation *trial = begin_trial(fcinfo);
 	Score *scores = palloc(trial->design.novice_games * sizeof(Score));
 
 	check_core(score_estimator(trial->cohort, trial->estimator, trial->from,
@@ -110,7 +110,7 @@ PG_FUNCTION_INFO_V1(matchmake_novice_predictions);
 Datum
 matchmake_novice_predictions(PG_FUNCTION_ARGS)
 {
-	Trial *trial = begin_trial(fcinfo);
+	Evaluation *trial = begin_trial(fcinfo);
 	const Cohort *cohort = trial->cohort;
 	const double *predictions = predict_samples(cohort, trial->estimator, trial->from);
 
@@ -141,8 +141,8 @@ matchmake_compare_novice_labels(PG_FUNCTION_ARGS)
 	int count;
 	const int32 *games = array_ints(required_arg(fcinfo, 1, "label_games"), "label_games", &count);
 	TrainingSettings *settings = training_settings_read(optional_jsonb_arg(fcinfo, 2));
-	Candidate candidate = {FORM_PUBLISHED, ARCHITECTURE_MMR_NET};
-	const Candidate *candidates = settings->candidates.items;
+	CandidateModel candidate = {FORM_PUBLISHED, ARCHITECTURE_MMR_NET};
+	const CandidateModel *candidates = settings->candidates.items;
 
 	InitMaterializedSRF(fcinfo, 0);
 	if (count > MAX_CANDIDATES)
@@ -232,7 +232,7 @@ matchmake_novice_attention(PG_FUNCTION_ARGS)
 
 	NetworkInput input =
 		input_of(ladder, model->estimator, player, PG_ARGISNULL(3) ? 0 : PG_GETARG_INT32(3));
-	Pass *pass = pass_create(backend_host, model->estimator->network, 1, false);
+	NetworkPass *pass = pass_create(backend_host, model->estimator->network, 1, false);
 	AttentionMap maps[MAX_LAYERS + 1];
 	float output;
 

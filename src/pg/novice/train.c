@@ -97,7 +97,7 @@ train_and_score(const Training *training, const char *name, Estimator *estimator
 }
 
 NoviceModel *
-train_candidate(const Training *training, Candidate candidate, int label_game)
+train_candidate(const Training *training, CandidateModel candidate, int label_game)
 {
 	EstimatorDesign design = *training->request.design;
 	NoviceModel *model = palloc(sizeof(NoviceModel));
@@ -196,7 +196,7 @@ matchmake_train_novice_model(PG_FUNCTION_ARGS)
 	const Ladder *ladder = ladder_arg(fcinfo, 0);
 	TrainingSettings *settings = training_settings_read(optional_jsonb_arg(fcinfo, 1));
 	Training *training = training_begin(ladder, settings);
-	const Candidate *candidates = settings->candidates.items;
+	const CandidateModel *candidates = settings->candidates.items;
 	int kind = ladder->model.kind;
 	List *models = NIL;
 	ListCell *cell;

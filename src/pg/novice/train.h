@@ -25,7 +25,8 @@ typedef struct Training
 extern Training *training_begin(const Ladder *ladder, TrainingSettings *settings);
 
 /* Returns NULL, with a notice, if there is too little to learn from. */
-extern NoviceModel *train_candidate(const Training *training, Candidate candidate, int label_game);
+extern NoviceModel *train_candidate(const Training *training, CandidateModel candidate,
+									int label_game);
 
 /* evaluate.c: fills in the columns of matchmake.novice_score that follow its first. */
 #define SCORE_COLUMNS 12

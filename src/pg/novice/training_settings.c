@@ -14,15 +14,15 @@
 #define AT(field) offsetof(TrainingSettings, field)
 
 static const Setting candidate_settings[] = {
-	{"form", SETTING_CHOICE, offsetof(Candidate, form), "What the model is given, and learns.",
+	{"form", SETTING_CHOICE, offsetof(CandidateModel, form), "What the model is given, and learns.",
 	 .choices = form_names, .fallback = FORM_POOLED},
-	{"architecture", SETTING_CHOICE, offsetof(Candidate, architecture), "The network.",
+	{"architecture", SETTING_CHOICE, offsetof(CandidateModel, architecture), "The network.",
 	 .choices = architecture_names, .fallback = ARCHITECTURE_MMR_NET},
 	{0}};
 
 const Setting training_settings[] = {
 	{"candidates", SETTING_LIST, AT(candidates), "The models to train and compare.",
-	 .members = candidate_settings, .item_size = sizeof(Candidate)},
+	 .members = candidate_settings, .item_size = sizeof(CandidateModel)},
 	{"activate", SETTING_BOOL, AT(activate), "Whether to activate a model that is better.",
 	 .fallback = true},
 	{"seed", SETTING_INT, AT(plan.seed), "The same seed and history give the same models.", 0,
@@ -71,9 +71,9 @@ const Setting training_settings[] = {
 	{"weight_decay", SETTING_REAL, AT(plan.weight_decay), "AdamW's weight decay.", 0, 10, 0.1},
 	{0}};
 
-static const Candidate default_candidates[] = {{FORM_POOLED, ARCHITECTURE_LINEAR},
-											   {FORM_POOLED, ARCHITECTURE_MMR_NET},
-											   {FORM_PUBLISHED, ARCHITECTURE_MMR_NET}};
+static const CandidateModel default_candidates[] = {{FORM_POOLED, ARCHITECTURE_LINEAR},
+													{FORM_POOLED, ARCHITECTURE_MMR_NET},
+													{FORM_PUBLISHED, ARCHITECTURE_MMR_NET}};
 
 TrainingSettings *
 training_settings_read(Jsonb *document)

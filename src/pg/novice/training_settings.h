@@ -14,15 +14,15 @@
 #define MAX_CANDIDATES 16
 #define DEFAULT_TRAINING_MEMORY 192
 
-typedef struct Candidate
+typedef struct CandidateModel
 {
 	int form;
 	int architecture;
-} Candidate;
+} CandidateModel;
 
 typedef struct TrainingSettings
 {
-	SettingList candidates; /* of Candidate */
+	SettingList candidates; /* of CandidateModel */
 	bool activate;
 
 	const char *before; /* a timestamp; may be NULL */

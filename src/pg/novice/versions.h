@@ -36,7 +36,7 @@ typedef struct ActiveModel
 {
 	int32 version;
 	const Estimator *estimator;
-	Pass *pass;
+	NetworkPass *pass;
 } ActiveModel;
 
 /* NULL if there is none. One that cannot be used gets a warning, and never an error. */

@@ -28,16 +28,16 @@ typedef struct Opponent
 	TimestampTz met_at;
 } Opponent;
 
-typedef struct Member
+typedef struct PoolPlayer
 {
 	uint64 name_hash;
 	int ticket;
 	char status;
-	struct Member *also; /* the same player, in a running match with open places */
-} Member;
+	struct PoolPlayer *also; /* the same player, in a running match with open places */
+} PoolPlayer;
 
 #define SH_PREFIX members
-#define SH_ELEMENT_TYPE Member
+#define SH_ELEMENT_TYPE PoolPlayer
 #define SH_KEY_TYPE uint64
 #define SH_KEY name_hash
 #define SH_HASH_KEY(table, key) ((uint32) (key))
@@ -55,11 +55,11 @@ typedef struct Kept
 	int member;
 } Kept;
 
-typedef struct Link
+typedef struct Aversion
 {
 	int from;
 	Avoidance to;
-} Link;
+} Aversion;
 
 struct Avoidances
 {
@@ -68,16 +68,16 @@ struct Avoidances
 	int count;
 	int capacity;
 	bool any_opponents;
-	List *barred; /* of Member: the name that its ticket must not meet */
+	List *barred; /* of PoolPlayer: the name that its ticket must not meet */
 
 	members_hash *members;
-	Link *links;
+	Aversion *links;
 	size_t link_count;
 	size_t link_capacity;
 };
 
 #define ST_SORT sort_links
-#define ST_ELEMENT_TYPE Link
+#define ST_ELEMENT_TYPE Aversion
 #define ST_COMPARE(a, b)                                                                           \
 	((a)->from != (b)->from ? (a)->from - (b)->from : (a)->to.ticket - (b)->to.ticket)
 #define ST_CHECK_FOR_INTERRUPTS
@@ -139,7 +139,7 @@ avoidances_add(Avoidances *avoidances, const Row *ticket, int member)
 void
 avoidances_bar(Avoidances *avoidances, const text *player)
 {
-	Member bar = {hash_name(player), avoidances->count - 1};
+	PoolPlayer bar = {hash_name(player), avoidances->count - 1};
 
 	avoidances->barred =
 		lappend(avoidances->barred, arena_copy(avoidances->arena, &bar, sizeof(bar)));
@@ -160,9 +160,9 @@ static void
 add_member(Avoidances *avoidances, uint64 name_hash, int ticket)
 {
 	bool found;
-	Member *member = members_insert(avoidances->members, name_hash, &found);
+	PoolPlayer *member = members_insert(avoidances->members, name_hash, &found);
 
-	member->also = found ? arena_copy(avoidances->arena, member, sizeof(Member)) : NULL;
+	member->also = found ? arena_copy(avoidances->arena, member, sizeof(PoolPlayer)) : NULL;
 	member->ticket = ticket;
 }
 
@@ -192,15 +192,16 @@ link_tickets(Avoidances *avoidances, int from, int to, double seconds_ago)
 	{
 		avoidances->link_capacity = 2 * avoidances->link_capacity + 32;
 		avoidances->links = arena_grow(avoidances->arena, avoidances->links,
-									   avoidances->link_capacity * sizeof(Link));
+									   avoidances->link_capacity * sizeof(Aversion));
 	}
-	avoidances->links[avoidances->link_count++] = (Link){from, {to, (float) Max(seconds_ago, 0)}};
+	avoidances->links[avoidances->link_count++] =
+		(Aversion){from, {to, (float) Max(seconds_ago, 0)}};
 }
 
 static void
 add_link(Avoidances *avoidances, int from, uint64 name_hash, double seconds_ago)
 {
-	for (const Member *member = members_lookup(avoidances->members, name_hash); member != NULL;
+	for (const PoolPlayer *member = members_lookup(avoidances->members, name_hash); member != NULL;
 		 member = member->also)
 		link_tickets(avoidances, from, member->ticket, seconds_ago);
 }
@@ -222,7 +223,7 @@ hand_out_links(Avoidances *avoidances, Ticket *tickets, size_t list_offset)
 	sort_links(avoidances->links, avoidances->link_count);
 	for (size_t i = 0; i < avoidances->link_count; i++)
 	{
-		const Link *link = &avoidances->links[i];
+		const Aversion *link = &avoidances->links[i];
 		AvoidanceList *list =
 			(AvoidanceList *) ((char *) details_of(avoidances, &tickets[link->from]) + list_offset);
 
@@ -254,7 +255,7 @@ scan_blocks(Avoidances *avoidances, Store *blocks)
 
 	while ((block = store_next(scan)) != NULL && left-- > 0)
 	{
-		const Member *member =
+		const PoolPlayer *member =
 			members_lookup(avoidances->members, hash_column(block, BLOCK_PLAYER));
 
 		for (; member != NULL; member = member->also)
@@ -312,8 +313,8 @@ link_barred(Avoidances *avoidances)
 
 	foreach (cell, avoidances->barred)
 	{
-		const Member *bar = lfirst(cell);
-		const Member *member = members_lookup(avoidances->members, bar->name_hash);
+		const PoolPlayer *bar = lfirst(cell);
+		const PoolPlayer *member = members_lookup(avoidances->members, bar->name_hash);
 
 		if (member != NULL && avoidances->tickets[member->ticket].member == EVERY_MEMBER)
 			link_tickets(avoidances, bar->ticket, member->ticket, 0);

@@ -67,7 +67,7 @@ update_opening(Row *match, const MatchRoster *roster, const MatchSettings *setti
  */
 
 static void
-add_seat(Pass *pass, const MatchSeat *seat)
+add_seat(QueuePass *pass, const MatchSeat *seat)
 {
 	Row *ticket = find_ended_ticket(pass->ended, seat->ticket_id);
 	int size = 0;
@@ -79,7 +79,7 @@ add_seat(Pass *pass, const MatchSeat *seat)
 }
 
 static void
-add_opening(Pass *pass, const Row *match)
+add_opening(QueuePass *pass, const Row *match)
 {
 	const MatchRoster *roster = read_match_roster(match);
 	TimestampTz since = DatumGetTimestampTz(row_get(match, MATCH_OPEN_SINCE));
@@ -118,7 +118,7 @@ close_opening(Store *matches, Row *match)
 }
 
 void
-read_openings(Pass *pass)
+read_openings(QueuePass *pass)
 {
 	Store *matches = store_open("live_match", STORE_WRITE);
 	StoreScan *scan = scan_from_oldest(matches, &openings_by_age, pass->queue->id);
@@ -139,25 +139,25 @@ read_openings(Pass *pass)
 }
 
 static OpenMatch *
-open_match(const Pass *pass, int opening)
+open_match(const QueuePass *pass, int opening)
 {
 	return list_nth(pass->openings, opening);
 }
 
 int64
-opening_match_id(const Pass *pass, int opening)
+opening_match_id(const QueuePass *pass, int opening)
 {
 	return open_match(pass, opening)->match_id;
 }
 
 bool
-try_lock_opening(Pass *pass, Store *matches, int opening)
+try_lock_opening(QueuePass *pass, Store *matches, int opening)
 {
 	return store_try_lock(matches, &open_match(pass, opening)->row_id);
 }
 
 void
-add_to_opening(Pass *pass, Store *matches, int opening, const MatchSeat *seats, int count)
+add_to_opening(QueuePass *pass, Store *matches, int opening, const MatchSeat *seats, int count)
 {
 	Row *match = store_fetch(matches, &open_match(pass, opening)->row_id);
 	Row *row = store_copy_row(matches, match, LIVE_MATCH_COLUMNS);

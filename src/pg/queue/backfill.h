@@ -13,16 +13,16 @@ extern void update_opening(Row *match, const MatchRoster *roster, const MatchSet
 						   TimestampTz now);
 
 /* Adds the queue's running matches with open places to the pool, after its waiting tickets. */
-extern void read_openings(Pass *pass);
+extern void read_openings(QueuePass *pass);
 
 /* False if the match has changed since the pass read it, or someone is changing it. */
-extern bool try_lock_opening(Pass *pass, Store *matches, int opening);
+extern bool try_lock_opening(QueuePass *pass, Store *matches, int opening);
 
 /* Adds players to a match that try_lock_opening has locked. */
-extern void add_to_opening(Pass *pass, Store *matches, int opening, const MatchSeat *seats,
+extern void add_to_opening(QueuePass *pass, Store *matches, int opening, const MatchSeat *seats,
 						   int count);
 
 /* The id of the match. */
-extern int64 opening_match_id(const Pass *pass, int opening);
+extern int64 opening_match_id(const QueuePass *pass, int opening);
 
 #endif

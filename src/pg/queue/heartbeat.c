@@ -50,7 +50,7 @@ is_among(const Interner *backends, const JsonbValue *name)
 }
 
 bool
-backend_has_died(Pass *pass, const Row *ticket)
+backend_has_died(QueuePass *pass, const Row *ticket)
 {
 	if (row_is_null(ticket, TICKET_SETTINGS))
 		return false;

@@ -8,6 +8,6 @@
 #include "pg/queue/pass.h"
 
 /* Whether a ticket's settings name a backend, and that backend's heartbeat has stopped. */
-extern bool backend_has_died(Pass *pass, const Row *ticket);
+extern bool backend_has_died(QueuePass *pass, const Row *ticket);
 
 #endif

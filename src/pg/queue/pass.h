@@ -11,7 +11,7 @@
 
 typedef struct Backends Backends;
 
-typedef struct Pass
+typedef struct QueuePass
 {
 	const Queue *queue;
 	const Ladder *ladder;
@@ -26,12 +26,12 @@ typedef struct Pass
 	ItemPointerData *row_ids; /* of each ticket in the pool */
 	List *openings;			  /* the running matches in the pool */
 	Backends *backends;		  /* read when a ticket first names one */
-} Pass;
+} QueuePass;
 
 /*
  * Takes the matches' tickets out of the queue and writes the matches. One that has lost a ticket
  * to a cancel is dropped, and its other tickets wait on. Returns how many new ones it wrote.
  */
-extern int write_matches(Pass *pass, const MatchList *found);
+extern int write_matches(QueuePass *pass, const MatchList *found);
 
 #endif

@@ -42,13 +42,14 @@ typedef struct Seats
 
 /* Those who join a running match are not asked: it cannot wait for them. */
 static bool
-needs_ready_check(const Pass *pass, const Match *match)
+needs_ready_check(const QueuePass *pass, const Match *match)
 {
 	return !isnan(pass->queue->settings->accept_within) && match->opening == NO_OPENING;
 }
 
 static inline void
-prefetch_tickets(const Pass *pass, const MatchList *found, int m, const Destination *destinations)
+prefetch_tickets(const QueuePass *pass, const MatchList *found, int m,
+				 const Destination *destinations)
 {
 	for (int i = 0; m < found->count && i < found->matches[m].count; i++)
 	{
@@ -58,7 +59,7 @@ prefetch_tickets(const Pass *pass, const MatchList *found, int m, const Destinat
 }
 
 static Destination *
-plan_destinations(const Pass *pass, const MatchList *found, int *seat_count)
+plan_destinations(const QueuePass *pass, const MatchList *found, int *seat_count)
 {
 	Destination *destinations = host_array(backend_host, Destination, pass->pool->count);
 
@@ -81,7 +82,7 @@ plan_destinations(const Pass *pass, const MatchList *found, int *seat_count)
 
 /* Gives each match that has lost nothing its id, and the others 0. Returns how many are new. */
 static int
-number_matches(const Pass *pass, const MatchList *found, const bool *lost, int64 *match_ids)
+number_matches(const QueuePass *pass, const MatchList *found, const bool *lost, int64 *match_ids)
 {
 	int made = 0;
 
@@ -105,7 +106,7 @@ number_matches(const Pass *pass, const MatchList *found, const bool *lost, int64
  * waits for us. Marks each match that has lost a ticket, or the opening that it was to fill.
  */
 static bool *
-claim_tickets(Pass *pass, Store *matches, const MatchList *found, Destination *destinations)
+claim_tickets(QueuePass *pass, Store *matches, const MatchList *found, Destination *destinations)
 {
 	bool *lost = palloc0(found->count * sizeof(bool));
 
@@ -126,7 +127,7 @@ claim_tickets(Pass *pass, Store *matches, const MatchList *found, Destination *d
 }
 
 static void
-propose_ticket(Pass *pass, Row *ticket, int64 match_id)
+propose_ticket(QueuePass *pass, Row *ticket, int64 match_id)
 {
 	Row *row = store_copy_row(pass->live, ticket, LIVE_TICKET_COLUMNS);
 
@@ -158,7 +159,7 @@ take_seats(const Row *ticket, Seats seats, int first_seat, MemoryContext keep)
 }
 
 static void
-move_tickets(Pass *pass, const Destination *destinations, const int64 *match_ids, Seats seats)
+move_tickets(QueuePass *pass, const Destination *destinations, const int64 *match_ids, Seats seats)
 {
 	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
 
@@ -204,7 +205,8 @@ player_latency(const Pool *pool, const Ticket *ticket, int member, int region)
 
 /* Fills in a seat, and its metrics, for each player of a match. Returns how many. */
 static int
-list_seats(const Pass *pass, const Match *match, text **players, MatchSeat *seats, Metrics *metrics)
+list_seats(const QueuePass *pass, const Match *match, text **players, MatchSeat *seats,
+		   Metrics *metrics)
 {
 	int count = 0;
 
@@ -230,7 +232,7 @@ list_seats(const Pass *pass, const Match *match, text **players, MatchSeat *seat
 }
 
 static ArrayType *
-forecast(const Pass *pass, const MatchRoster *roster, const double *sigma)
+forecast(const QueuePass *pass, const MatchRoster *roster, const double *sigma)
 {
 	int32 team[MAX_MATCH_PLAYERS];
 	double skill[MAX_MATCH_PLAYERS];
@@ -256,7 +258,7 @@ forecast(const Pass *pass, const MatchRoster *roster, const double *sigma)
 }
 
 static void
-write_match(Pass *pass, Store *matches, const Match *match, int64 match_id, Seats known)
+write_match(QueuePass *pass, Store *matches, const Match *match, int64 match_id, Seats known)
 {
 	MatchSeat seats[MAX_MATCH_PLAYERS];
 	Metrics metrics[MAX_MATCH_PLAYERS];
@@ -289,7 +291,7 @@ write_match(Pass *pass, Store *matches, const Match *match, int64 match_id, Seat
 }
 
 int
-write_matches(Pass *pass, const MatchList *found)
+write_matches(QueuePass *pass, const MatchList *found)
 {
 	if (found->count == 0)
 		return 0;

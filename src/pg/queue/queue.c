@@ -13,7 +13,7 @@
 #include "pg/backend.h"
 #include "pg/json.h"
 #include "pg/ladder/ladder.h"
-#include "pg/memo.h"
+#include "pg/row_cache.h"
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
 #include "pg/settings.h"
@@ -74,7 +74,7 @@ Queue *
 queue_by_name(text *name)
 {
 	lock_name(name, ShareLock);
-	return queue_from_row(existing(memo_find_name("queue", "queue_by_name", name), name));
+	return queue_from_row(existing(row_cache_find_name("queue", "queue_by_name", name), name));
 }
 
 Queue *
@@ -247,7 +247,7 @@ matchmake_alter_queue(PG_FUNCTION_ARGS)
 
 	store_update(queues, &old->tts_tid, row);
 	store_close(queues);
-	memo_outdate("queue");
+	row_cache_outdate("queue");
 
 	/* Waiting tickets carry skills on the old ladder's scale. */
 	if (new_ladder)
@@ -280,6 +280,6 @@ matchmake_drop_queue(PG_FUNCTION_ARGS)
 	row_set_pointer(row, QUEUE_LADDER_ID, NULL);
 	store_update(queues, &old->tts_tid, row);
 	store_close(queues);
-	memo_outdate("queue");
+	row_cache_outdate("queue");
 	PG_RETURN_VOID();
 }

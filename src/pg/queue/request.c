@@ -13,7 +13,7 @@
 #include "pg/settings.h"
 
 /* In the order of enqueue's arguments, which start with the queue. */
-typedef enum Field
+typedef enum RequestField
 {
 	FIELD_PLAYERS = 1,
 	FIELD_REGION,
@@ -24,7 +24,7 @@ typedef enum Field
 	FIELD_KEY,
 	FIELD_SETTINGS,
 	FIELD_END
-} Field;
+} RequestField;
 
 static const char *const field_names[FIELD_END] = {NULL,	  "players",	"region",
 												   "latency", "attributes", "player_attributes",
@@ -85,7 +85,7 @@ set_latency(Request *request, const JsonbValue *given)
 }
 
 static Jsonb *
-object_field(JsonbValue *fields, Field field)
+object_field(JsonbValue *fields, RequestField field)
 {
 	if (fields[field].type == jbvNull)
 		return NULL;
@@ -137,8 +137,8 @@ finish_request(Request *request, const Queue *queue, JsonbValue *fields)
 void
 request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fcinfo)
 {
-	static const Field documents[] = {FIELD_LATENCY, FIELD_ATTRIBUTES, FIELD_PLAYER_ATTRIBUTES,
-									  FIELD_SETTINGS};
+	static const RequestField documents[] = {FIELD_LATENCY, FIELD_ATTRIBUTES,
+											 FIELD_PLAYER_ATTRIBUTES, FIELD_SETTINGS};
 	JsonbValue fields[FIELD_END] = {0};
 
 	request->players =

@@ -23,7 +23,7 @@
 #include "pg/tune/inbox.h"
 
 static void
-expire(Pass *pass, Row *ticket)
+expire(QueuePass *pass, Row *ticket)
 {
 	if (!store_try_delete(pass->live, &ticket->tts_tid))
 		return;
@@ -38,7 +38,7 @@ expire(Pass *pass, Row *ticket)
 }
 
 static void
-read_tickets(Pass *pass)
+read_tickets(QueuePass *pass)
 {
 	StoreScan *scan = scan_from_oldest(pass->live, &tickets_by_age, pass->queue->id);
 	size_t capacity = 64;
@@ -71,7 +71,7 @@ read_tickets(Pass *pass)
 static int
 run_pass(const Queue *queue)
 {
-	Pass pass = {
+	QueuePass pass = {
 		.queue = queue,
 		.ladder = ladder_by_id(queue->ladder_id),
 		.live = store_open("live_ticket", STORE_WRITE),

@@ -68,11 +68,11 @@ same_id(TypeCacheEntry *type, Datum a, Datum b)
 #include "lib/simplehash.h"
 
 /* A team of the match in hand, as its rows name it. */
-typedef struct NamedTeam
+typedef struct RankedTeam
 {
 	int64 name;
 	int64 rank;
-} NamedTeam;
+} RankedTeam;
 
 typedef struct RatingState
 {
@@ -92,7 +92,7 @@ typedef struct RatingState
 	int team_count;
 	int seat_capacity;
 	Seat *seats;
-	NamedTeam *teams;
+	RankedTeam *teams;
 } RatingState;
 
 static Jsonb *
@@ -139,7 +139,7 @@ new_state(FunctionCallInfo fcinfo)
 	state->player_capacity = state->seat_capacity = 16;
 	state->ratings = palloc(sizeof(Rating) * state->player_capacity);
 	state->seats = palloc(sizeof(Seat) * state->seat_capacity);
-	state->teams = palloc(sizeof(NamedTeam) * state->seat_capacity);
+	state->teams = palloc(sizeof(RankedTeam) * state->seat_capacity);
 	MemoryContextSwitchTo(caller);
 	return state;
 }
@@ -232,7 +232,7 @@ seat_player(RatingState *state, const text *name)
 }
 
 static int16
-seat_team(RatingState *state, NamedTeam team)
+seat_team(RatingState *state, RankedTeam team)
 {
 	int t = state->team_count - 1;
 
@@ -256,7 +256,7 @@ make_room_for_seat(RatingState *state)
 		return;
 	state->seat_capacity *= 2;
 	state->seats = repalloc(state->seats, sizeof(Seat) * state->seat_capacity);
-	state->teams = repalloc(state->teams, sizeof(NamedTeam) * state->seat_capacity);
+	state->teams = repalloc(state->teams, sizeof(RankedTeam) * state->seat_capacity);
 }
 
 Datum
@@ -266,8 +266,8 @@ matchmake_rate_matches_add(PG_FUNCTION_ARGS)
 		PG_ARGISNULL(ARG_STATE) ? new_state(fcinfo) : (RatingState *) PG_GETARG_POINTER(ARG_STATE);
 	Datum id = required_arg(fcinfo, ARG_MATCH_ID, "match_id");
 	text *player = name_arg(fcinfo, ARG_PLAYER, "player");
-	NamedTeam team = {DatumGetInt64(required_arg(fcinfo, ARG_TEAM, "team")),
-					  DatumGetInt64(required_arg(fcinfo, ARG_RANK, "rank"))};
+	RankedTeam team = {DatumGetInt64(required_arg(fcinfo, ARG_TEAM, "team")),
+					   DatumGetInt64(required_arg(fcinfo, ARG_RANK, "rank"))};
 
 	if (state->count > 0 && !same_id(state->id_type, id, state->match_id))
 		rate_gathered_match(state);

@@ -47,11 +47,11 @@ typedef struct Change
 } Change;
 
 /* Followed by that many words. */
-typedef struct Run
+typedef struct WordRun
 {
 	uint32 first;
 	uint32 count;
-} Run;
+} WordRun;
 
 typedef struct Copy
 {
@@ -141,7 +141,7 @@ apply(Copy *copy, const Change *change)
 
 	const char *end = (const char *) change + VARSIZE(change);
 
-	for (const Run *run = (const Run *) (change + 1); (const char *) run < end;
+	for (const WordRun *run = (const WordRun *) (change + 1); (const char *) run < end;
 		 run += 1 + run->count)
 		memcpy(copy->words + run->first, run + 1, run->count * sizeof(uint64));
 	copy->changes++;
@@ -163,9 +163,9 @@ is_well_formed(const Change *change)
 		change->version != FORMAT_VERSION || change->words > MAX_IMAGE_BYTES / sizeof(uint64))
 		return false;
 
-	const Run *end = (const Run *) ((const char *) change + VARSIZE(change));
+	const WordRun *end = (const WordRun *) ((const char *) change + VARSIZE(change));
 
-	for (const Run *run = (const Run *) (change + 1); run < end; run += 1 + run->count)
+	for (const WordRun *run = (const WordRun *) (change + 1); run < end; run += 1 + run->count)
 		if (run->count >= end - run || (uint64) run->first + run->count > change->words)
 			return false;
 	return true;
@@ -268,7 +268,7 @@ difference(const Copy *copy, const uint64 *words, uint32 count)
 			at++;
 		else
 		{
-			Run run = {at};
+			WordRun run = {at};
 
 			while (at < count && differs(copy, words, at))
 				at++;

@@ -30,7 +30,7 @@ tuner_as_of_now(const Queue *queue)
 }
 
 static void
-answer_cell(Answer *answer, const QueueTuner *state, const Cell *cell)
+answer_cell(Answer *answer, const QueueTuner *state, const PopulationCell *cell)
 {
 	answer_text(answer, tuner_region_name(state, cell->region));
 	answer_datum(answer, Int32GetDatum(cell->bucket + 1), false);
@@ -59,7 +59,7 @@ matchmake_population(PG_FUNCTION_ARGS)
 		return (Datum) 0;
 
 	QueueTuner *state = tuner_as_of_now(queue);
-	Cell *cells;
+	PopulationCell *cells;
 	int count = tuner_population(state->tuner, &cells);
 
 	for (int i = 0; i < count; i++)

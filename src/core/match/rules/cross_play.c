@@ -11,8 +11,8 @@
 
 typedef struct Platforms
 {
-	Column platform;
-	Column consent;
+	AttributeColumn platform;
+	AttributeColumn consent;
 } Platforms;
 
 static void

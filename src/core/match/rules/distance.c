@@ -23,7 +23,7 @@ reads(const MatchSettings *settings, AttributeList *attributes)
 }
 
 static double
-mean_number(const Ticket *ticket, Column column)
+mean_number(const Ticket *ticket, AttributeColumn column)
 {
 	double sum = 0;
 	int count = 0;
@@ -48,7 +48,7 @@ start(Pass *pass)
 
 	for (int i = 0; i < pass->settings->distance.count; i++)
 	{
-		Column column = find_column(pass, rules[i].attribute, ATTRIBUTE_NUMBER);
+		AttributeColumn column = find_column(pass, rules[i].attribute, ATTRIBUTE_NUMBER);
 		Distance *distance = pass_array(pass, Distance, 1);
 
 		*distance = (Distance){pass, &rules[i].max, pass_array(pass, double, pass->ticket_count)};

@@ -65,7 +65,7 @@ intersect(AttributeValue list, AttributeValue other, int32 *output)
 }
 
 static AttributeValue
-party_list(Pass *pass, const Ticket *ticket, Column column)
+party_list(Pass *pass, const Ticket *ticket, AttributeColumn column)
 {
 	AttributeValue list = {.count = ANY_VALUE};
 
@@ -104,7 +104,7 @@ start(Pass *pass)
 
 	for (int i = 0; i < pass->settings->overlap.count; i++)
 	{
-		Column column = find_column(pass, rules[i].attribute, ATTRIBUTE_LABELS);
+		AttributeColumn column = find_column(pass, rules[i].attribute, ATTRIBUTE_LABELS);
 		Overlap *overlap = pass_array(pass, Overlap, 1);
 
 		*overlap = (Overlap){.pass = pass,
@@ -260,7 +260,7 @@ choose_value(const Overlap *overlap, const Group *group)
 }
 
 static void
-record_choice(Pass *pass, const void *state, const Lineup *lineup, Match *match)
+record_choice(Pass *pass, const void *state, const GroupLineup *lineup, Match *match)
 {
 	const Overlap *overlap = state;
 

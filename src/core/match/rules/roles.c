@@ -32,7 +32,7 @@ typedef struct Roles
 	const Role *roles;
 	int count;
 	int teams[MAX_RULE_ITEMS]; /* that each belongs to */
-	Column column;
+	AttributeColumn column;
 	int first_trait;
 	uint32 *masks; /* workspace */
 	int8 *seats;
@@ -302,7 +302,7 @@ role_in_free_seat(const Roles *roles, const Ticket *ticket, int player, int team
 
 /* Placements are in order of team, and within one in the order of the group. */
 static void
-record_roles(Pass *pass, const void *state, const Lineup *lineup, Match *match)
+record_roles(Pass *pass, const void *state, const GroupLineup *lineup, Match *match)
 {
 	const Roles *roles = state;
 	const Opening *opening = lineup->group.opening;

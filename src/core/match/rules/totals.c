@@ -108,7 +108,7 @@ start(Pass *pass)
 
 	for (int i = 0; i < pass->settings->totals.count; i++)
 	{
-		Column column = find_column(pass, rules[i].attribute, ATTRIBUTE_AMOUNT);
+		AttributeColumn column = find_column(pass, rules[i].attribute, ATTRIBUTE_AMOUNT);
 		Total *total = pass_array(pass, Total, 1);
 
 		*total = (Total){pass, &rules[i], pass_array(pass, double, pass->ticket_count)};

@@ -1,8 +1,8 @@
 /*
- * memo.c
+ * row_cache.c
  *		Rows that every call reads and hardly any writes, remembered by each backend.
  */
-#include "pg/memo.h"
+#include "pg/row_cache.h"
 
 #include "access/xact.h"
 #include "fmgr.h"
@@ -45,7 +45,8 @@ forget_all(void)
 {
 	if (context == NULL)
 	{
-		context = AllocSetContextCreate(TopMemoryContext, "matchmake memo", ALLOCSET_SMALL_SIZES);
+		context =
+			AllocSetContextCreate(TopMemoryContext, "matchmake row cache", ALLOCSET_SMALL_SIZES);
 		CacheRegisterRelcacheCallback(notice_change, 0);
 		RegisterXactCallback(notice_rollback, NULL);
 		RegisterSubXactCallback(notice_partial_rollback, NULL);
@@ -103,7 +104,7 @@ remember(const char *question, int length, Row *row)
 	return copy;
 }
 
-/* A change that is noticed while the row is being read leaves the memo outdated for next time. */
+/* A change that is noticed while the row is being read leaves the cache outdated for next time. */
 static Row *
 recall(const char *table, StoreKey key, const void *value, size_t value_bytes)
 {
@@ -139,26 +140,26 @@ recall(const char *table, StoreKey key, const void *value, size_t value_bytes)
 }
 
 Row *
-memo_find_id(const char *table, const char *index, int32 id)
+row_cache_find_id(const char *table, const char *index, int32 id)
 {
 	return recall(table, STORE_KEY(index, Int32GetDatum(id)), &id, sizeof(id));
 }
 
 Row *
-memo_find_name(const char *table, const char *index, const text *name)
+row_cache_find_name(const char *table, const char *index, const text *name)
 {
 	return recall(table, STORE_KEY(index, PointerGetDatum(name)), VARDATA_ANY(name),
 				  VARSIZE_ANY_EXHDR(name));
 }
 
 bool
-memo_has_rows(const char *table)
+row_cache_has_rows(const char *table)
 {
 	return recall(table, STORE_ALL(NULL), "", 0) != NULL;
 }
 
 void
-memo_outdate(const char *table)
+row_cache_outdate(const char *table)
 {
 	CacheInvalidateRelcacheByRelid(store_relation(table));
 	GetCurrentCommandId(true);
