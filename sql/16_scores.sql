@@ -1,9 +1,9 @@
 -- Aggregates that judge forecasts, over any query. All skip rows with a null.
 
-CREATE FUNCTION matchmake.rate_interval(
+CREATE FUNCTION matchmake.wilson_interval(
     successes float8, trials float8, OUT rate float8, OUT low float8, OUT high float8)
-AS 'MODULE_PATHNAME', 'matchmake_rate_interval' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION matchmake.rate_interval IS 'a rate with Wilson''s 95% interval; null for no trials';
+AS 'MODULE_PATHNAME', 'matchmake_wilson_interval' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION matchmake.wilson_interval IS 'a rate with Wilson''s 95% interval; null for no trials';
 
 CREATE FUNCTION matchmake_internal.sums_combine(float8[], float8[]) RETURNS float8[]
 AS 'MODULE_PATHNAME', 'matchmake_sums_combine' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;

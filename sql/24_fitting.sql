@@ -2,12 +2,12 @@
 
 CREATE FUNCTION matchmake.fit_ladder(
     ladder text,
-    held_out float8 DEFAULT 0.1,
+    holdout float8 DEFAULT 0.1,
     OUT adopted boolean,
     OUT outcome text,
     OUT parameters jsonb,
     OUT fitted_matches bigint,
-    OUT held_out_matches bigint,
+    OUT holdout_matches bigint,
     OUT old_log_loss float8,
     OUT log_loss float8,
     OUT old_accuracy float8,
@@ -17,7 +17,7 @@ AS 'MODULE_PATHNAME', 'matchmake_fit_ladder' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION matchmake.fit_ladder IS
     'fits the model''s parameters, and stores them if they forecast the latest matches better';
 
-CREATE FUNCTION matchmake.compare_models(ladder text, held_out float8 DEFAULT 0.1)
+CREATE FUNCTION matchmake.compare_models(ladder text, holdout float8 DEFAULT 0.1)
 RETURNS TABLE (
     rank integer,
     model text,

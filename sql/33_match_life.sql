@@ -54,7 +54,7 @@ COMMENT ON FUNCTION matchmake.heartbeat IS
     'keeps the tickets that name a backend from expiring for so many seconds from now';
 
 CREATE FUNCTION matchmake.player_status(player text)
-RETURNS TABLE (state text, queue text, ticket_id bigint, party text[], enqueued_at timestamptz,
+RETURNS TABLE (state text, queue text, ticket_id bigint, players text[], enqueued_at timestamptz,
                match_id bigint, team integer, role text, region text, accepted boolean,
                accept_by timestamptz, connection jsonb)
 LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp

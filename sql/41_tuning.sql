@@ -11,7 +11,7 @@ COMMENT ON FUNCTION matchmake.restore_rules IS
     'goes back to the rules of an entry of tuning_log, and freezes them; returns the new entry';
 
 CREATE FUNCTION matchmake_internal.population(queue_id integer)
-RETURNS TABLE (region text, bucket integer, skill_low float8, skill_high float8, rate float8)
+RETURNS TABLE (region text, bucket integer, skill_from float8, skill_to float8, rate float8)
 AS 'MODULE_PATHNAME', 'matchmake_population' LANGUAGE c STABLE STRICT ROWS 100;
 
 CREATE VIEW matchmake.population AS
@@ -21,13 +21,13 @@ COMMENT ON VIEW matchmake.population IS 'who is coming to each queue, by region 
 COMMENT ON COLUMN matchmake.population.queue IS 'the queue';
 COMMENT ON COLUMN matchmake.population.region IS 'the tickets'' home; null for those that can play anywhere';
 COMMENT ON COLUMN matchmake.population.bucket IS 'from 1 for the weakest; the first and last also hold the skills beyond them';
-COMMENT ON COLUMN matchmake.population.skill_low IS 'where the bucket begins';
-COMMENT ON COLUMN matchmake.population.skill_high IS 'where it ends';
+COMMENT ON COLUMN matchmake.population.skill_from IS 'where the bucket begins';
+COMMENT ON COLUMN matchmake.population.skill_to IS 'where it ends';
 COMMENT ON COLUMN matchmake.population.rate IS 'players a second, at present';
 
 CREATE FUNCTION matchmake_internal.rules(queue_id integer)
 RETURNS TABLE (policy text, in_force boolean, solved_at timestamptz, region text, other_region text,
-               bucket integer, skill_low float8, skill_high float8, price float8,
+               bucket integer, skill_from float8, skill_to float8, price float8,
                percentile_gap float8, team_balance_limit float8, surcharge float8)
 AS 'MODULE_PATHNAME', 'matchmake_rules' LANGUAGE c STABLE STRICT ROWS 100;
 
@@ -42,8 +42,8 @@ COMMENT ON COLUMN matchmake.rules.solved_at IS 'when a round or a pass last solv
 COMMENT ON COLUMN matchmake.rules.region IS 'a ticket''s home; null for one that can play anywhere';
 COMMENT ON COLUMN matchmake.rules.other_region IS 'under truematch, the other ticket''s home';
 COMMENT ON COLUMN matchmake.rules.bucket IS 'under price, the skill bucket, from 1';
-COMMENT ON COLUMN matchmake.rules.skill_low IS 'where the bucket begins';
-COMMENT ON COLUMN matchmake.rules.skill_high IS 'where it ends';
+COMMENT ON COLUMN matchmake.rules.skill_from IS 'where the bucket begins';
+COMMENT ON COLUMN matchmake.rules.skill_to IS 'where it ends';
 COMMENT ON COLUMN matchmake.rules.price IS 'under price, the cost in seconds that such a player can expect by waiting on';
 COMMENT ON COLUMN matchmake.rules.percentile_gap IS 'under truematch, the widest gap in percentile between the two; the scale is its inverse';
 COMMENT ON COLUMN matchmake.rules.team_balance_limit IS 'the most points of predictability between teams; null for no limit';

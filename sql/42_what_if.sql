@@ -10,7 +10,7 @@ COMMENT ON FUNCTION matchmake.estimate_wait IS
     'the waits that enqueue would predict for a ticket with these arguments';
 
 CREATE FUNCTION matchmake.predict_metrics(queue text, patch jsonb DEFAULT '{}')
-RETURNS TABLE (region text, bucket integer, skill_low float8, skill_high float8, rate float8,
+RETURNS TABLE (region text, bucket integer, skill_from float8, skill_to float8, rate float8,
                wait float8, predictability float8, team_balance float8, latency float8,
                win_rate float8, cost float8, wait_p90 float8)
 AS 'MODULE_PATHNAME', 'matchmake_predict_metrics' LANGUAGE c VOLATILE ROWS 100;

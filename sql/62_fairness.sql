@@ -14,7 +14,7 @@ BEGIN ATOMIC
            f.expired, gave_up.rate, gave_up.low, gave_up.high,
            f.wait_mean, 1.96 * f.wait_deviation / sqrt(f.tickets), f.wait_p50, f.wait_p90, f.wait_p99,
            f.player_wait, f.predictability, f.team_balance, f.latency_mean, f.cost
-    FROM matchmake.rate_interval(f.tickets - f.matched, f.tickets) gave_up;
+    FROM matchmake.wilson_interval(f.tickets - f.matched, f.tickets) gave_up;
 END;
 
 CREATE VIEW matchmake.fairness AS
@@ -98,7 +98,7 @@ BEGIN
 END
 $$;
 
-CREATE VIEW matchmake.tuner_accuracy AS
+CREATE VIEW matchmake.tuning_accuracy AS
 SELECT queue, matchmake_internal.day_of(tuned_at) AS day, policy, tuning, metric,
        count(*) AS rounds, sum(tickets)::bigint AS tickets,
        sum(tickets * predicted) / sum(tickets) AS predicted, sum(tickets * actual) / sum(tickets) AS actual,
@@ -110,11 +110,11 @@ FROM matchmake.tuning_log,
                      ('latency', predicted_latency, actual_latency)) m (metric, predicted, actual)
 WHERE tickets > 0 AND actual - predicted <> 'NaN'
 GROUP BY 1, 2, 3, 4, 5;
-COMMENT ON VIEW matchmake.tuner_accuracy IS 'what each day''s rounds of tuning predicted, against what followed';
-COMMENT ON COLUMN matchmake.tuner_accuracy.policy IS 'the setting policy in those rounds';
-COMMENT ON COLUMN matchmake.tuner_accuracy.tuning IS 'live, shadow or frozen; in shadow the predictions are for rules not in force';
-COMMENT ON COLUMN matchmake.tuner_accuracy.metric IS 'cost, wait, predictability, team_balance or latency';
-COMMENT ON COLUMN matchmake.tuner_accuracy.rounds IS 'rounds after which some ticket ended';
-COMMENT ON COLUMN matchmake.tuner_accuracy.predicted IS 'the mean prediction, each round weighted by its tickets';
-COMMENT ON COLUMN matchmake.tuner_accuracy.actual IS 'what happened, likewise';
-COMMENT ON COLUMN matchmake.tuner_accuracy.mean_error IS 'how far apart the two were in a round, likewise';
+COMMENT ON VIEW matchmake.tuning_accuracy IS 'what each day''s rounds of tuning predicted, against what followed';
+COMMENT ON COLUMN matchmake.tuning_accuracy.policy IS 'the setting policy in those rounds';
+COMMENT ON COLUMN matchmake.tuning_accuracy.tuning IS 'live, shadow or frozen; in shadow the predictions are for rules not in force';
+COMMENT ON COLUMN matchmake.tuning_accuracy.metric IS 'cost, wait, predictability, team_balance or latency';
+COMMENT ON COLUMN matchmake.tuning_accuracy.rounds IS 'rounds after which some ticket ended';
+COMMENT ON COLUMN matchmake.tuning_accuracy.predicted IS 'the mean prediction, each round weighted by its tickets';
+COMMENT ON COLUMN matchmake.tuning_accuracy.actual IS 'what happened, likewise';
+COMMENT ON COLUMN matchmake.tuning_accuracy.mean_error IS 'how far apart the two were in a round, likewise';

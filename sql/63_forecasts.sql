@@ -51,7 +51,7 @@ FROM (SELECT ladder, matchmake_internal.day_of(played_at) AS day,
              count(*) FILTER (WHERE team_gap > 0) AS with_favourite,
              count(*) FILTER (WHERE team_gap > 0 AND score = 1) AS foreseen
       FROM matchmake_internal.contest_team WHERE decided GROUP BY 1, 2) days,
-     matchmake.rate_interval(foreseen, with_favourite) h;
+     matchmake.wilson_interval(foreseen, with_favourite) h;
 COMMENT ON VIEW matchmake.forecast_quality IS 'how well each day''s winners were forecast';
 COMMENT ON COLUMN matchmake.forecast_quality.matches IS 'matches with one winner; the others are left out';
 COMMENT ON COLUMN matchmake.forecast_quality.log_loss IS 'the mean of -ln of the winner''s forecast chance; lower is better';
@@ -77,7 +77,7 @@ SELECT ladder, step * beta / 4 AS gap_from, CASE WHEN step < 8 THEN (step + 1) *
 FROM (SELECT ladder, beta, least(floor(4 * team_gap / beta), 8) AS step,
              count(*) AS matches, sum(score) AS wins, avg(win_probability) AS forecast
       FROM matchmake_internal.contest_team WHERE team_gap > 0 GROUP BY 1, 2, 3) steps,
-     matchmake.rate_interval(wins, matches) w;
+     matchmake.wilson_interval(wins, matches) w;
 COMMENT ON VIEW matchmake.win_rate_by_gap IS 'how often the team with the highest mean skill won, by its lead over the next';
 COMMENT ON COLUMN matchmake.win_rate_by_gap.gap_from IS 'the least lead, in steps of a quarter of beta';
 COMMENT ON COLUMN matchmake.win_rate_by_gap.gap_to IS 'where the next step begins; null for the last';
@@ -90,7 +90,7 @@ FROM (SELECT ladder,
              count(*) AS seats, sum(matchmake_internal.win_share(ranks, side)) AS wins,
              avg(1 / cardinality(ranks)::float8) AS fair_share, avg(forecast[side]) AS forecast
       FROM matchmake_internal.contest, unnest(team) WITH ORDINALITY s (side, seat) GROUP BY 1, 2) bands,
-     matchmake.rate_interval(wins, seats) w;
+     matchmake.wilson_interval(wins, seats) w;
 COMMENT ON VIEW matchmake.win_rate_by_skill IS 'whether weak and strong players win equally often';
 COMMENT ON COLUMN matchmake.win_rate_by_skill.fair_share IS 'the win rate if every team had the same chance';
 
@@ -100,7 +100,7 @@ SELECT ladder, largest_party, other_party, teams, wins, forecast,
 FROM (SELECT ladder, largest_party, other_party, count(*) AS teams, sum(score) AS wins,
              avg(win_probability) AS forecast
       FROM matchmake_internal.contest_team WHERE largest_party > other_party GROUP BY 1, 2, 3) parties,
-     matchmake.rate_interval(wins, teams) w;
+     matchmake.wilson_interval(wins, teams) w;
 COMMENT ON VIEW matchmake.win_rate_by_party IS 'whether the team with the largest party of its match beats its forecast';
 COMMENT ON COLUMN matchmake.win_rate_by_party.other_party IS 'the largest party on any other team; 1 for solos';
 COMMENT ON COLUMN matchmake.win_rate_by_party.teams IS 'how many such teams played';
@@ -125,7 +125,7 @@ FROM (SELECT ladder, matchmake_internal.day_of(played_at) AS day, count(*) AS ma
                                      - statistics[skip + array_position(statistic_names, 'deaths')])) d (difference)
                     WHERE statistics IS NOT NULL AND difference <> 'NaN') seats
       GROUP BY 1, 2) days,
-     matchmake.rate_interval(wide_gaps, matches) g, matchmake.rate_interval(one_sided_seats, scored_seats) k;
+     matchmake.wilson_interval(wide_gaps, matches) g, matchmake.wilson_interval(one_sided_seats, scored_seats) k;
 COMMENT ON VIEW matchmake.lopsided_matches IS 'how many of each day''s matches were uneven, before play and in it';
 COMMENT ON COLUMN matchmake.lopsided_matches.wide_gaps IS 'those in which two teams'' mean skills were a beta or more apart';
 COMMENT ON COLUMN matchmake.lopsided_matches.wide_gap_rate IS 'their share of the matches';

@@ -55,7 +55,7 @@ FROM (SELECT l.name AS ladder, player, count(*) AS matches, sum(score) AS wins, 
       FROM (SELECT *, win_probability AS p, matchmake_internal.win_share(ranks, team) AS score
             FROM matchmake_internal.rated_seat WHERE NOT voided) seats
       JOIN matchmake_internal.ladder l USING (ladder_id) GROUP BY 1, 2) players,
-     matchmake.rate_interval(wins, matches) w
+     matchmake.wilson_interval(wins, matches) w
 WHERE surprise >= 2;
 COMMENT ON VIEW matchmake.overperformers IS 'players who win far more than was forecast, as a smurf does';
 COMMENT ON COLUMN matchmake.overperformers.surprise IS 'wins beyond the forecast, in standard deviations; at least 2';

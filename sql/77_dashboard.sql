@@ -23,7 +23,7 @@ CREATE FUNCTION matchmake_internal.dashboard_groups(queue text, since timestampt
 RETURNS jsonb LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT coalesce(jsonb_agg(g), '[]')
     FROM (SELECT grouped_by, region, skill_band, party_size, novice, sum(tickets) AS tickets,
-                 matchmake.rate_interval(sum(tickets - matched), sum(tickets)) AS gave_up,
+                 matchmake.wilson_interval(sum(tickets - matched), sum(tickets)) AS gave_up,
                  sum(tickets * wait_mean) / sum(tickets) AS wait_mean,
                  sum(matched_players * predictability) / sum(matched_players) AS predictability,
                  sum(matched_players * latency_mean) / sum(matched_players) AS latency_mean,

@@ -96,7 +96,7 @@ SELECT object, unnest(access::text[]) FROM (VALUES
     ('fairness', '{analyst}'),
     ('fairness_groups', '{analyst}'),
     ('compare_periods', '{analyst}'),
-    ('tuner_accuracy', '{analyst}'),
+    ('tuning_accuracy', '{analyst}'),
     ('team_outcomes', '{analyst}'),
     ('forecast_quality', '{analyst}'),
     ('forecast_calibration', '{analyst}'),

@@ -127,13 +127,13 @@ $$, $$
 $$, 'each hour of a day agrees with the simulator');
 
 SELECT results_eq($$
-    SELECT sum(tickets)::int, r(sum(tickets * actual) / sum(tickets)::float8) FROM matchmake.tuner_accuracy
+    SELECT sum(tickets)::int, r(sum(tickets * actual) / sum(tickets)::float8) FROM matchmake.tuning_accuracy
     WHERE queue = 'day' AND metric = 'wait'
 $$, $$
     SELECT count(*)::int, r(avg(date_part('epoch', ended_at - enqueued_at))) FROM matchmake.tickets,
          (SELECT min(tuned_at), max(tuned_at) FROM matchmake.tuning_log WHERE queue = 'day') rounds
     WHERE queue = 'day' AND ended_at > min AND ended_at <= max
-$$, 'tuner_accuracy covers the tickets between the rounds');
+$$, 'tuning_accuracy covers the tickets between the rounds');
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -42,7 +42,7 @@ SELECT is(settings_of('main') -> 'home_advantage', '0', 'and nothing is stored')
 
 CREATE TABLE public.fit AS SELECT * FROM fit_ladder('main');
 SELECT ok(adopted AND log_loss < old_log_loss - 0.03, 'a better fit is adopted') FROM fit;
-SELECT is(ARRAY[fitted_matches, held_out_matches], '{1080,120}', 'a tenth is held out') FROM fit;
+SELECT is(ARRAY[fitted_matches, holdout_matches], '{1080,120}', 'a tenth is held out') FROM fit;
 SELECT ok(settings_of('main') @> (parameters || '{"division_size": 7}'),
           'the parameters are stored beside the ladder''s own settings') FROM fit;
 SELECT ok(parameters @@ '$.statistics[0].name == "faults taken" && $.statistics[0].own < 0
@@ -72,7 +72,7 @@ SELECT ok(adopted AND parameters -> 'k' = '[[1400, 40], [1600, 20]]', 'and so do
 FROM fit_ladder('banded');
 SELECT throws_ok($$SELECT alter_ladder('main', '{"fixed_parameters": ["bet"]}')$$, '22023');
 SELECT throws_ok($$SELECT fit_ladder('nowhere')$$, '42704');
-SELECT throws_ok($$SELECT fit_ladder('main', held_out => 1)$$, '22023');
+SELECT throws_ok($$SELECT fit_ladder('main', holdout => 1)$$, '22023');
 
 -- The statements of the job, as pg_cron would run them.
 SELECT statements FROM matchmake_internal.job_kinds WHERE job = 'fit' \gset

@@ -30,7 +30,7 @@ SELECT throws_ok($$SELECT matchmake.connect_match(99, '{}')$$, '42704');
 SELECT matchmake.connect_match(match_of('us1'), '{"port": 7777}', 'second'), at(1000);
 SELECT results_eq($$SELECT region FROM matchmake.claim_matches('duel', 'third', max => 9)$$, $$VALUES ('eu')$$,
                   'a connected match is not offered again');
-SELECT results_eq($$SELECT state, queue, party, match_id, region, connection FROM matchmake.player_status('us2')$$,
+SELECT results_eq($$SELECT state, queue, players, match_id, region, connection FROM matchmake.player_status('us2')$$,
                   $$VALUES ('matched', 'duel', '{us2}'::text[], match_of('us2'), 'us', '{"port": 7777}'::jsonb)$$);
 SELECT is_empty($$SELECT * FROM matchmake.player_status('nobody')$$);
 

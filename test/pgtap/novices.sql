@@ -229,7 +229,7 @@ FROM matchmake.train_novice_model('coin', quick());
 SELECT throws_ok(format('SELECT matchmake.train_novice_model(%L, %L)', 'plain', settings), code::char(5), NULL, settings)
 FROM (VALUES ('{"epoch": 3}', '22023'), ('{"width": 30, "heads": 4}', '22023'), ('{"width": 100000}', '22023'),
              ('{"candidates": [{"form": "best"}]}', '22023'), ('{"statistics": ["kils"]}', '22023'),
-             ('{"before": "soon"}', '22007'), ('[]', '22023')) bad (settings, code);
+             ('{"until": "soon"}', '22007'), ('[]', '22023')) bad (settings, code);
 SELECT throws_ok($$SELECT matchmake.train_novice_model('nowhere')$$, '42704');
 SELECT throws_ok($$SELECT matchmake.alter_ladder('plain', '{"scheduled_novice_training": {"sed": 1}}')$$, '22023');
 

@@ -117,7 +117,7 @@ SELECT is_empty($$
     UNION ALL
     SELECT l::text FROM matchmake.tuning_log l WHERE l::text ~ 'NaN|Infinity'
     UNION ALL
-    SELECT p::text FROM matchmake.population p WHERE (rate >= 0 AND skill_low < skill_high) IS NOT TRUE
+    SELECT p::text FROM matchmake.population p WHERE (rate >= 0 AND skill_from < skill_to) IS NOT TRUE
     UNION ALL
     SELECT p::text FROM matchmake.queues, matchmake.predict_metrics(queue) p WHERE (cost >= wait) IS NOT TRUE
     UNION ALL

@@ -19,13 +19,13 @@ SELECT results_eq($$ SELECT round(matchmake.predictability(p) OVER (ORDER BY p R
 
 -- The ends solve (p - end)^2 = 1.96^2 end (1 - end) / n.
 SELECT results_eq($$ SELECT round(low::numeric, 4), round(high::numeric, 4)
-                     FROM (VALUES (81, 263), (0, 20), (29, 29)) v (k, n), matchmake.rate_interval(k, n) $$,
+                     FROM (VALUES (81, 263), (0, 20), (29, 29)) v (k, n), matchmake.wilson_interval(k, n) $$,
                   $$ VALUES (0.2553, 0.3662), (0, 0.1611), (0.8830, 1) $$, 'Wilson''s interval');
-SELECT ok(matchmake.rate_interval(0, 0) IS NULL, 'no trials give no rate');
+SELECT ok(matchmake.wilson_interval(0, 0) IS NULL, 'no trials give no rate');
 
 SELECT throws_ok('SELECT matchmake.' || call, '22023', NULL, call)
 FROM unnest(ARRAY['predictability(1.1)', 'log_loss(-0.1, true)', $$calibration('NaN', true)$$,
-                  'rate_interval(3, 2)', $$rate_interval(1, 'Infinity')$$]) call;
+                  'wilson_interval(3, 2)', $$wilson_interval(1, 'Infinity')$$]) call;
 SELECT throws_ok($$ SELECT matchmake_internal.log_loss_add('{1}', 0.5, true) $$, '22023');
 
 CREATE TABLE many AS SELECT n / 20000::float8 AS p, n % 3 = 0 AS won FROM generate_series(1, 19999) n;

@@ -19,7 +19,7 @@ SELECT is_empty('TABLE matchmake.population', 'and there is no population');
 SELECT flow('q', 900, 0.9, 0.3);
 SELECT within(rate_of('q', 'eu'), 0.8, 1, 'players a second from eu');
 SELECT within(rate_of('q', 'us'), 0.22, 0.38, 'and from us');
-SELECT within(sum(rate) FILTER (WHERE skill_high <= 1.1 AND skill_low >= -1.1) / sum(rate), 0.55, 0.75,
+SELECT within(sum(rate) FILTER (WHERE skill_to <= 1.1 AND skill_from >= -1.1) / sum(rate), 0.55, 0.75,
               'the share within about one deviation')
 FROM matchmake.population;
 

@@ -74,7 +74,7 @@ SELECT results_eq($$SELECT run, seconds(start) FROM matchmake.replay(
                         'q', since => '2030-01-01 00:10Z', until => '2030-01-01 00:30Z', period => 600)$$,
                   $$VALUES ('recorded', 600::float8), ('replayed', 600), ('recorded', 1200), ('replayed', 1200)$$,
                   'period by period');
-SELECT within(sum(rate * (skill_low + skill_high) / 2) / sum(rate), 24.9, 25.1,
+SELECT within(sum(rate * (skill_from + skill_to) / 2) / sum(rate), 24.9, 25.1,
               'before any ticket, skills are expected about a new player''s')
 FROM matchmake.predict_metrics('unseen');
 SELECT is_empty($$SELECT * FROM matchmake.replay('unused')$$, 'a queue with no tickets has nothing to replay');

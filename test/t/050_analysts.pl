@@ -78,7 +78,7 @@ my $standby = PostgreSQL::Test::Cluster->new('standby');
 $standby->init_from_backup($node, 'base', has_streaming => 1);
 $standby->start;
 for my $source (
-	qw(ticket_outcomes fairness fairness_groups tuner_accuracy team_outcomes forecast_quality
+	qw(ticket_outcomes fairness fairness_groups tuning_accuracy team_outcomes forecast_quality
 	forecast_calibration win_rate_by_gap win_rate_by_skill win_rate_by_party lopsided_matches
 	player_history rating_drift rating_convergence overperformers repeat_opponents),
 	"compare_periods('duel', '(,)', '(,)')")

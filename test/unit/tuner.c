@@ -331,8 +331,8 @@ the_grid_finds_any_scale_despite_an_outlier(void **state)
 		pair_matches(simulation.tuner, &scenario, 0, 0, 1e9);
 		simulate(test_host, &simulation, &summary);
 		assert_int_equal(tuner_population(simulation.tuner, &cells), SKILL_BUCKETS);
-		assert_near(cells[SKILL_BUCKETS / 2].skill_low, scales[i][0], 0.5 * scales[i][1]);
-		assert_near(cells[0].skill_high - cells[0].skill_low, 0.25 * scales[i][1],
+		assert_near(cells[SKILL_BUCKETS / 2].skill_from, scales[i][0], 0.5 * scales[i][1]);
+		assert_near(cells[0].skill_to - cells[0].skill_from, 0.25 * scales[i][1],
 					0.1 * scales[i][1]);
 	}
 }
@@ -351,7 +351,7 @@ a_region_gets_its_own_shape(void **state)
 	Tuner *tuner = trained(&scenario, POLICY_PRICE);
 
 	for (int i = tuner_population(tuner, &cells) - 1; i >= 0; i--)
-		means[cells[i].region] += cells[i].rate * (cells[i].skill_low + cells[i].skill_high) / 2;
+		means[cells[i].region] += cells[i].rate * (cells[i].skill_from + cells[i].skill_to) / 2;
 	assert_near(means[0], -1, 0.2);
 	assert_near(means[1], 0.5, 0.2);
 }

@@ -293,9 +293,9 @@ fit_model(Host *host, const History *history, const Model *model, const FitOptio
 {
 	int64 matches = history_matches(history);
 	Judge judge = {host, history, host_array(host, Rating, history_players(history))};
-	int64 held_out = (int64) round((double) matches * options->held_out);
+	int64 holdout = (int64) round((double) matches * options->holdout);
 
-	*fit = (Fit){*model, matches - Max(held_out, Min(LEAST_HELD_OUT, matches / 3))};
+	*fit = (Fit){*model, matches - Max(holdout, Min(LEAST_HELD_OUT, matches / 3))};
 
 	CoreStatus status = fit_earlier_matches(judge, options, fit);
 

@@ -20,7 +20,7 @@ typedef struct ForecastScore
 
 typedef struct FitOptions
 {
-	double held_out; /* the share of matches, at the end, that the search never sees */
+	double holdout; /* the share of matches, at the end, that the search never sees */
 
 	/* Names of settings that keep their values. */
 	SettingList fixed;

@@ -159,8 +159,8 @@ typedef struct PopulationCell
 {
 	int region; /* or NO_REGION */
 	int bucket;
-	double skill_low;
-	double skill_high;
+	double skill_from;
+	double skill_to;
 	double rate; /* players a second */
 } PopulationCell;
 
@@ -174,7 +174,7 @@ typedef struct SolvedRules
 	double solved_at;
 	double surcharge;
 	double team_balance_limit;
-	double skill_low; /* of the first bucket */
+	double skill_from; /* of the first bucket */
 	double bucket_width;
 	int region_count;
 } SolvedRules;

@@ -150,9 +150,9 @@ make_record(TupleDesc layout, Datum *values)
 	return HeapTupleGetDatum(heap_form_tuple(layout, values, palloc0(layout->natts)));
 }
 
-PG_FUNCTION_INFO_V1(matchmake_rate_interval);
+PG_FUNCTION_INFO_V1(matchmake_wilson_interval);
 Datum
-matchmake_rate_interval(PG_FUNCTION_ARGS)
+matchmake_wilson_interval(PG_FUNCTION_ARGS)
 {
 	double trials = real_arg(fcinfo, 1, "trials", 0, 1e18);
 	double successes = real_arg(fcinfo, 0, "successes", 0, trials);

@@ -29,9 +29,9 @@ PG_FUNCTION_INFO_V1(matchmake_compare_models);
 #define NO_WINNERS "too little history: no held-out match had a winner"
 
 static double
-held_out_arg(FunctionCallInfo fcinfo)
+holdout_arg(FunctionCallInfo fcinfo)
 {
-	return real_arg(fcinfo, 1, "held_out", 0.01, 0.5);
+	return real_arg(fcinfo, 1, "holdout", 0.01, 0.5);
 }
 
 /* A NOTICE looks for interrupts, and one raised inside the optimizer would leak its memory. */
@@ -47,11 +47,11 @@ report_replays(void *context, int replays)
 }
 
 static Fit
-fit_to_history(const Ladder *ladder, const History *history, const Model *model, double held_out)
+fit_to_history(const Ladder *ladder, const History *history, const Model *model, double holdout)
 {
 	Progress progress = progress_start(
 		psprintf("fitting %s to ladder \"%s\"", model_name(model), ladder->name), "replays", 0);
-	FitOptions options = {held_out, ladder->fixed_parameters, report_replays, &progress};
+	FitOptions options = {holdout, ladder->fixed_parameters, report_replays, &progress};
 	Fit fit;
 
 	check_core(fit_model(backend_host, history, model, &options, &fit));
@@ -124,7 +124,7 @@ Datum
 matchmake_fit_ladder(PG_FUNCTION_ARGS)
 {
 	const Ladder *ladder = ladder_arg(fcinfo, 0);
-	double held_out = held_out_arg(fcinfo);
+	double holdout = holdout_arg(fcinfo);
 	History *history = load_history(ladder);
 	const char *refusal = shortage(history);
 	Fit fit = {0};
@@ -133,7 +133,7 @@ matchmake_fit_ladder(PG_FUNCTION_ARGS)
 
 	if (refusal == NULL)
 	{
-		fit = fit_to_history(ladder, history, &ladder->model, held_out);
+		fit = fit_to_history(ladder, history, &ladder->model, holdout);
 		refusal = adopt(ladder, &fit);
 	}
 	if (refusal != NULL)
@@ -188,7 +188,7 @@ matchmake_compare_models(PG_FUNCTION_ARGS)
 {
 	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	const Ladder *ladder = ladder_arg(fcinfo, 0);
-	double held_out = held_out_arg(fcinfo);
+	double holdout = holdout_arg(fcinfo);
 	History *history = load_history(ladder);
 	const char *refusal = shortage(history);
 	Fit fits[MODEL_COUNT];
@@ -197,7 +197,7 @@ matchmake_compare_models(PG_FUNCTION_ARGS)
 	{
 		Model model = rival_model(&ladder->model, kind);
 
-		fits[kind] = fit_to_history(ladder, history, &model, held_out);
+		fits[kind] = fit_to_history(ladder, history, &model, holdout);
 		if (fits[kind].after.matches == 0)
 			refusal = NO_WINNERS;
 	}

@@ -28,7 +28,7 @@ const Setting training_settings[] = {
 	{"seed", SETTING_INT, AT(plan.seed), "The same seed and history give the same models.", 0,
 	 PG_INT32_MAX, 0},
 
-	{"before", SETTING_TEXT, AT(before), "Only matches played before this time are read."},
+	{"until", SETTING_TEXT, AT(until), "Only matches played before this time are read."},
 	{"burn_in", SETTING_REAL, AT(burn_in),
 	 "The share of the history in which a first appearance may be a veteran's.", 0, 0.9, 0.1},
 	{"holdout", SETTING_REAL, AT(holdout),
@@ -104,11 +104,11 @@ training_settings_read(Jsonb *document)
 TimestampTz
 training_cutoff(const TrainingSettings *settings)
 {
-	if (settings->before == NULL)
+	if (settings->until == NULL)
 		return DT_NOEND;
-	return DatumGetTimestampTz(
-		DirectFunctionCall3(timestamptz_in, CStringGetDatum(settings->before),
-							ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+	return DatumGetTimestampTz(DirectFunctionCall3(timestamptz_in, CStringGetDatum(settings->until),
+												   ObjectIdGetDatum(InvalidOid),
+												   Int32GetDatum(-1)));
 }
 
 Jsonb *

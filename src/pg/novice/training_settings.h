@@ -25,7 +25,7 @@ typedef struct TrainingSettings
 	SettingList candidates; /* of CandidateModel */
 	bool activate;
 
-	const char *before; /* a timestamp; may be NULL */
+	const char *until; /* a timestamp; may be NULL */
 	double burn_in;
 	double holdout;
 	int memory;

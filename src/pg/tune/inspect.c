@@ -34,8 +34,8 @@ answer_cell(Answer *answer, const QueueTuner *state, const PopulationCell *cell)
 {
 	answer_text(answer, tuner_region_name(state, cell->region));
 	answer_datum(answer, Int32GetDatum(cell->bucket + 1), false);
-	answer_real(answer, cell->skill_low);
-	answer_real(answer, cell->skill_high);
+	answer_real(answer, cell->skill_from);
+	answer_real(answer, cell->skill_to);
 	answer_real(answer, cell->rate);
 }
 
@@ -81,7 +81,7 @@ static void
 answer_rule(Answer *answer, const QueueTuner *state, const SolvedRules *rules, RuleRow row)
 {
 	bool solved = rules->policy != POLICY_RULES;
-	double low = row.bucket >= 0 ? rules->skill_low + row.bucket * rules->bucket_width : NAN;
+	double low = row.bucket >= 0 ? rules->skill_from + row.bucket * rules->bucket_width : NAN;
 
 	answer_text(answer, cstring_to_text(policy_names[rules->policy]));
 	answer_datum(answer, BoolGetDatum(!solved || state->settings.mode != TUNING_SHADOW), false);
