@@ -16,16 +16,17 @@ RETURN greatest(0, round(mean + sqrt(mean) * normal()));
 CREATE TABLE person (player text PRIMARY KEY, skill float8, games int);
 INSERT INTO person SELECT 'regular' || n, 25 + 5 * normal(), 100 FROM generate_series(1, 1000) n;
 
--- For each match, the true chance of its stronger team, and the games of its newest player.
-CREATE TABLE played (round int, favourite float8, fewest_games int);
-
+-- This round's seats, and those of every round with their kills less their deaths.
 CREATE TABLE seat (match_id bigint, player text, team int, skill float8, games int, form float8);
+CREATE TABLE played (round int, LIKE seat, kill_lead int);
 
-CREATE FUNCTION make_matches(round int) RETURNS void LANGUAGE plpgsql AS $$
+-- An oracle tells the matcher everybody's true skill, which bounds what any estimate can do.
+CREATE FUNCTION make_matches(round int, oracle boolean) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM set_config('matchmake.clock', (timestamptz '2030-01-01' + round * interval '20 min')::text, false);
-    PERFORM matchmake.enqueue_many('arena', jsonb_agg(jsonb_build_object('players', ARRAY[player])))
-    FROM (SELECT player FROM (SELECT player FROM person ORDER BY player) p ORDER BY random() LIMIT 200) online;
+    PERFORM matchmake.enqueue_many('arena', jsonb_agg(jsonb_build_object(
+        'players', ARRAY[player], 'skill', CASE WHEN oracle THEN ARRAY[skill] END)))
+    FROM (SELECT * FROM (SELECT * FROM person ORDER BY player) p ORDER BY random() LIMIT 200) online;
     PERFORM matchmake.tick('arena');
 
     TRUNCATE seat;
@@ -67,16 +68,18 @@ CREATE FUNCTION results() RETURNS jsonb LANGUAGE sql BEGIN ATOMIC
 END;
 
 -- A novice leaves after one game in twelve, so about a fifth reach their eighteenth.
-CREATE FUNCTION play(first int, last int) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION play(first int, last int, oracle boolean DEFAULT false) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    results jsonb;
 BEGIN
     FOR round IN first..last LOOP
-        PERFORM make_matches(round);
-        PERFORM matchmake.report_results(results());
+        PERFORM make_matches(round, oracle);
+        results := results();
+        PERFORM matchmake.report_results(results);
         INSERT INTO played
-        SELECT round, (SELECT max(p) FROM unnest(chances) p), fewest_games
-        FROM (SELECT matchmake.win_probability(array_agg(skill), array_agg(1e-6::float8), array_agg(team)),
-                     min(games)
-              FROM seat GROUP BY match_id) m (chances, fewest_games);
+        SELECT round, seat.*, (stats -> 'kills')::int - (stats -> 'deaths')::int
+        FROM jsonb_array_elements(results) result, jsonb_each(result -> 'stats') line (player, stats)
+        JOIN seat USING (player);
 
         UPDATE person SET games = games + 1 WHERE player IN (SELECT player FROM seat);
         UPDATE person p
@@ -88,3 +91,25 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- How often the matches that had a novice were lopsided, after some round. A wide gap and a one-sided
+-- seat are as in the view lopsided_matches, but the gap is in true skill: by the skills that the
+-- matcher goes by, it makes the teams even with a model and without.
+CREATE FUNCTION lopsided(after int) RETURNS TABLE (measure text, share float8) LANGUAGE sql BEGIN ATOMIC
+    SELECT measure, (sum(cases) / sum(trials))::float8
+    FROM (SELECT abs(sum(skill * (3 - 2 * team))) / 5 AS gap,
+                 matchmake.win_probability(array_agg(skill), array_agg(1e-6::float8), array_agg(team)) AS chances,
+                 count(*) FILTER (WHERE games < 18) AS novices,
+                 count(*) FILTER (WHERE games < 18 AND abs(kill_lead) >= 8) AS one_sided_novices,
+                 count(*) FILTER (WHERE abs(kill_lead) >= 8) AS one_sided
+          FROM played WHERE round > after GROUP BY match_id HAVING min(games) < 18) matches,
+         greatest(chances[1], chances[2]) favourite,
+         LATERAL (VALUES ('matches with a beta between the teams', (gap >= 25 / 6.)::int, 1),
+                         ('matches with a favourite over 70%', (favourite > 0.7)::int, 1),
+                         ('matches with a favourite over 80%', (favourite > 0.8)::int, 1),
+                         ('matches with a favourite over 90%', (favourite > 0.9)::int, 1),
+                         ('matches with a one-sided novice', sign(one_sided_novices)::int, 1),
+                         ('one-sided seats, of novices', one_sided_novices, novices),
+                         ('one-sided seats, of all ten', one_sided, 10)) m (measure, cases, trials)
+    GROUP BY measure;
+END;
