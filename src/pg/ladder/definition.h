@@ -44,7 +44,8 @@ extern List *ladder_ids(void);
 /* Applies a merge patch to the settings. No rating changes unless the model does. */
 extern const Ladder *ladder_alter(const Ladder *ladder, Jsonb *patch);
 
-/* Only records the choice. The caller holds the ladder's exclusive lock. */
+/* These two only write the ladder's row. The caller holds its exclusive lock. */
+extern const Ladder *ladder_set_settings(const Ladder *ladder, Jsonb *settings);
 extern const Ladder *ladder_set_novice_model(const Ladder *ladder, int32 version);
 
 /* The position in tiers of the one that holds a rating, or -1 if there are none. */

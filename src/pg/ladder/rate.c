@@ -1,6 +1,6 @@
 /*
  * rate.c
- *		Rates live results, one or a batch at a time.
+ *		Rates a result, whatever its source, and stores live ones, singly or in a batch.
  *
  * Locks are taken in one order everywhere: by ladder, then by player. A result gets its turn, and
  * by default its time, only once its players are locked, so the stored order of the history is
@@ -16,7 +16,65 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
-#include "pg/novice/snapshot.h"
+#include "pg/ladder/snapshot.h"
+#include "pg/novice/serve.h"
+
+/* Progress rewards playing as well as winning, and never falls. A tie counts as half a win. */
+static int64
+progress_earned(const Ladder *ladder, const MatchResult *match, const Seat *seat)
+{
+	int32 rank = match->ranks[seat->team - 1];
+	int half_wins = -1; /* the team ties with itself */
+
+	if (seat->quit)
+		return 0;
+	for (int team = 0; team < match->teams; team++)
+		half_wins += (rank < match->ranks[team]) + (rank <= match->ranks[team]);
+
+	double share = half_wins / (2.0 * (match->teams - 1));
+
+	return llround((ladder->progress_per_match + ladder->progress_per_win * share) *
+				   seat->participation);
+}
+
+void
+result_rate(LadderResult *result, Roster *roster)
+{
+	const MatchResult *match = &result->match;
+
+	result->forecast = palloc(match->teams * sizeof(double));
+	result->changes = palloc(match->count * sizeof(RatingChange));
+	for (int i = 0; i < match->count; i++)
+	{
+		result->changes[i].mu_before = roster->ratings[match->seats[i].player].mu;
+		result->changes[i].sigma_before = roster->ratings[match->seats[i].player].sigma;
+	}
+
+	bool has_novices = roster->ladder->novice_model != 0 && novices_before(roster, result);
+	MemoryContext caller = MemoryContextSwitchTo(roster->context);
+
+	rate_match(backend_host, &roster->ladder->model, match, roster->ratings,
+			   has_novices ? NULL : result->forecast);
+	MemoryContextSwitchTo(caller);
+
+	for (int i = 0; i < match->count; i++)
+	{
+		const Seat *seat = &match->seats[i];
+		Member *member = &roster->members[seat->player];
+
+		result->changes[i].mu_after = roster->ratings[seat->player].mu;
+		result->changes[i].sigma_after = roster->ratings[seat->player].sigma;
+		member->rated = true;
+		member->season_games++;
+		member->progress += progress_earned(roster->ladder, match, seat);
+	}
+	if (has_novices)
+		novices_after(roster, result);
+}
+
+/*
+ * Live results
+ */
 
 typedef struct BatchItem
 {

@@ -1,6 +1,6 @@
 /*
  * result.c
- *		Rating a result, and its row in the ladder's history.
+ *		A checked result, and its row in the ladder's history.
  */
 #include "pg/ladder/result.h"
 
@@ -9,8 +9,6 @@
 #include "utils/timestamp.h"
 
 #include "pg/argument.h"
-#include "pg/backend.h"
-#include "pg/novice/serve.h"
 
 #define CHANGE_NUMBERS ((int) (sizeof(RatingChange) / sizeof(double)))
 
@@ -55,68 +53,11 @@ result_label_parties(LadderResult *result, const int64 *party)
 			}
 }
 
-/*
- * Rating
- */
-
 void
 result_seat(LadderResult *result, Roster *roster)
 {
 	for (int i = 0; i < result->match.count; i++)
 		result->seats[i].player = roster_number(roster, result->players[i]);
-}
-
-/* Progress rewards playing as well as winning, and never falls. A tie counts as half a win. */
-static int64
-progress_earned(const Ladder *ladder, const MatchResult *match, const Seat *seat)
-{
-	int32 rank = match->ranks[seat->team - 1];
-	int half_wins = -1; /* the team ties with itself */
-
-	if (seat->quit)
-		return 0;
-	for (int team = 0; team < match->teams; team++)
-		half_wins += (rank < match->ranks[team]) + (rank <= match->ranks[team]);
-
-	double share = half_wins / (2.0 * (match->teams - 1));
-
-	return llround((ladder->progress_per_match + ladder->progress_per_win * share) *
-				   seat->participation);
-}
-
-void
-result_rate(LadderResult *result, Roster *roster)
-{
-	const MatchResult *match = &result->match;
-
-	result->forecast = palloc(match->teams * sizeof(double));
-	result->changes = palloc(match->count * sizeof(RatingChange));
-	for (int i = 0; i < match->count; i++)
-	{
-		result->changes[i].mu_before = roster->ratings[match->seats[i].player].mu;
-		result->changes[i].sigma_before = roster->ratings[match->seats[i].player].sigma;
-	}
-
-	bool has_novices = roster->ladder->novice_model != 0 && novices_before(roster, result);
-	MemoryContext caller = MemoryContextSwitchTo(roster->context);
-
-	rate_match(backend_host, &roster->ladder->model, match, roster->ratings,
-			   has_novices ? NULL : result->forecast);
-	MemoryContextSwitchTo(caller);
-
-	for (int i = 0; i < match->count; i++)
-	{
-		const Seat *seat = &match->seats[i];
-		Member *member = &roster->members[seat->player];
-
-		result->changes[i].mu_after = roster->ratings[seat->player].mu;
-		result->changes[i].sigma_after = roster->ratings[seat->player].sigma;
-		member->rated = true;
-		member->season_games++;
-		member->progress += progress_earned(roster->ladder, match, seat);
-	}
-	if (has_novices)
-		novices_after(roster, result);
 }
 
 /*

@@ -15,6 +15,7 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/novice/serve.h"
 #include "pg/progress.h"
 
 /* The latest novices have had the fewest games, so the share is one of games and not of players. */
@@ -173,6 +174,31 @@ choose_model(Training *training, List *models)
 	else
 		return best;
 	return NULL;
+}
+
+void
+score_columns(const Score *score, Datum *values, bool *nulls)
+{
+	const Verdict *verdicts = score->verdicts;
+	const double ratios[SCORE_COLUMNS - 3][2] = {
+		{verdicts[SOURCE_ESTIMATE].log_loss, (double) score->contests},
+		{verdicts[SOURCE_LADDER].log_loss, (double) score->contests},
+		{verdicts[SOURCE_ESTIMATE].foreseen, verdicts[SOURCE_ESTIMATE].decided},
+		{verdicts[SOURCE_LADDER].foreseen, verdicts[SOURCE_LADDER].decided},
+		{verdicts[SOURCE_LABEL].foreseen, verdicts[SOURCE_LABEL].decided},
+		{score->absolute_error[SOURCE_ESTIMATE], (double) score->labelled},
+		{score->absolute_error[SOURCE_LADDER], (double) score->labelled},
+		{score->squared_error[SOURCE_ESTIMATE], (double) score->labelled},
+		{score->squared_error[SOURCE_LADDER], (double) score->labelled}};
+
+	values[0] = Int64GetDatum(score->contests);
+	values[1] = Int64GetDatum(score->samples);
+	values[2] = Int64GetDatum(score->labelled);
+	for (size_t i = 0; i < lengthof(ratios); i++)
+	{
+		nulls[3 + i] = ratios[i][1] == 0;
+		values[3 + i] = Float8GetDatum(nulls[3 + i] ? 0 : ratios[i][0] / ratios[i][1]);
+	}
 }
 
 static void

@@ -28,7 +28,7 @@ extern Training *training_begin(const Ladder *ladder, TrainingSettings *settings
 extern NoviceModel *train_candidate(const Training *training, CandidateModel candidate,
 									int label_game);
 
-/* evaluate.c: fills in the columns of matchmake.novice_score that follow its first. */
+/* Fills in the columns of a score, from matches to ladder_mse. */
 #define SCORE_COLUMNS 12
 extern void score_columns(const Score *score, Datum *values, bool *nulls);
 

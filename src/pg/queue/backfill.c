@@ -25,43 +25,6 @@ typedef struct OpenMatch
 
 static const AgeIndex openings_by_age = {"live_match_to_fill", MATCH_OPEN_SINCE};
 
-/* Fills in each team's open places, and returns their sum. Leavers count against the limit. */
-static int
-count_places(const MatchRoster *roster, const MatchSettings *settings, int *places)
-{
-	int room = MAX_MATCH_PLAYERS - roster->count;
-	int total = 0;
-
-	if (roster->teams > match_teams(settings))
-		return 0;
-	for (int team = 0; team < roster->teams; team++)
-		places[team] = match_team_size(settings, team);
-	for (int i = 0; i < roster->count; i++)
-		places[roster->seats[i].team - 1] -= roster->seats[i].left_in == 0;
-	for (int team = 0; team < roster->teams; team++)
-		total += places[team] = Max(0, Min(places[team], room - total));
-	return total;
-}
-
-static bool
-takes_backfill(const Row *match, TimestampTz now)
-{
-	return !row_is_null(match, MATCH_BACKFILL_UNTIL) &&
-		   now < DatumGetTimestampTz(row_get(match, MATCH_BACKFILL_UNTIL));
-}
-
-void
-update_opening(Row *match, const MatchRoster *roster, const MatchSettings *settings,
-			   TimestampTz now)
-{
-	int places[MAX_MATCH_PLAYERS];
-
-	if (!takes_backfill(match, now) || count_places(roster, settings, places) == 0)
-		row_set_pointer(match, MATCH_OPEN_SINCE, NULL);
-	else if (row_is_null(match, MATCH_OPEN_SINCE))
-		row_set(match, MATCH_OPEN_SINCE, TimestampTzGetDatum(now));
-}
-
 /*
  * In a pass
  */

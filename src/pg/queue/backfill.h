@@ -8,10 +8,6 @@
 #include "pg/queue/match.h"
 #include "pg/queue/pass.h"
 
-/* Sets open_since in a row that is yet to be written: it is null unless places are on offer. */
-extern void update_opening(Row *match, const MatchRoster *roster, const MatchSettings *settings,
-						   TimestampTz now);
-
 /* Adds the queue's running matches with open places to the pool, after its waiting tickets. */
 extern void read_openings(QueuePass *pass);
 

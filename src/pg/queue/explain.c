@@ -41,22 +41,6 @@ return_state(ReturnSetInfo *result, const char *state)
 	return_finding(&finding, result);
 }
 
-static const char *
-ended_state(int64 ticket_id)
-{
-	Store *ended = store_open("ended_ticket", STORE_READ);
-	Row *ticket = find_ended_ticket(ended, ticket_id);
-
-	if (ticket == NULL)
-		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
-						errmsg("ticket %lld does not exist", (long long) ticket_id)));
-
-	const char *state = TextDatumGetCString(row_get(ticket, TICKET_STATE));
-
-	store_close(ended);
-	return state;
-}
-
 static void
 explain_waiting(Store *live, const Queue *queue, const Row *ticket, ReturnSetInfo *result)
 {
@@ -108,7 +92,11 @@ matchmake_explain_ticket(PG_FUNCTION_ARGS)
 		ticket != NULL ? queue_by_id(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID))) : NULL;
 
 	if (queue == NULL)
-		return_state(result, ended_state(ticket_id));
+	{
+		/* Its queue may have been dropped just now. */
+		store_refresh(live);
+		return_state(result, text_to_cstring(ended_ticket_state(live, ticket_id)));
+	}
 	else if (!row_is_null(ticket, TICKET_MATCH_ID))
 		return_state(result, "proposed, and its match is in a ready check");
 	else

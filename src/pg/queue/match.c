@@ -11,7 +11,6 @@
 #include "core/bounds.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
-#include "pg/queue/backfill.h"
 #include "pg/queue/tables.h"
 
 /*
@@ -168,6 +167,46 @@ find_seat(const MatchRoster *roster, const text *player, int64 match_id)
 			return &roster->seats[i];
 	invalid_input("player \"%s\" is not in match %lld", text_to_cstring(player),
 				  (long long) match_id);
+}
+
+/*
+ * Open places
+ */
+
+int
+count_places(const MatchRoster *roster, const MatchSettings *settings, int *places)
+{
+	int room = MAX_MATCH_PLAYERS - roster->count;
+	int total = 0;
+
+	if (roster->teams > match_teams(settings))
+		return 0;
+	for (int team = 0; team < roster->teams; team++)
+		places[team] = match_team_size(settings, team);
+	for (int i = 0; i < roster->count; i++)
+		places[roster->seats[i].team - 1] -= roster->seats[i].left_in == 0;
+	for (int team = 0; team < roster->teams; team++)
+		total += places[team] = Max(0, Min(places[team], room - total));
+	return total;
+}
+
+bool
+takes_backfill(const Row *match, TimestampTz now)
+{
+	return !row_is_null(match, MATCH_BACKFILL_UNTIL) &&
+		   now < DatumGetTimestampTz(row_get(match, MATCH_BACKFILL_UNTIL));
+}
+
+void
+update_opening(Row *match, const MatchRoster *roster, const MatchSettings *settings,
+			   TimestampTz now)
+{
+	int places[MAX_MATCH_PLAYERS];
+
+	if (!takes_backfill(match, now) || count_places(roster, settings, places) == 0)
+		row_set_pointer(match, MATCH_OPEN_SINCE, NULL);
+	else if (row_is_null(match, MATCH_OPEN_SINCE))
+		row_set(match, MATCH_OPEN_SINCE, TimestampTzGetDatum(now));
 }
 
 /*

@@ -57,6 +57,14 @@ extern int advance_roster(MatchRoster *roster, TimestampTz now);
 /* Raises an error if the player was never in the match. */
 extern MatchSeat *find_seat(const MatchRoster *roster, const text *player, int64 match_id);
 
+/* Fills in each team's open places, and returns their sum. Leavers count against the limit. */
+extern int count_places(const MatchRoster *roster, const MatchSettings *settings, int *places);
+extern bool takes_backfill(const Row *match, TimestampTz now);
+
+/* Sets open_since in a row that is yet to be written: it is null unless places are on offer. */
+extern void update_opening(Row *match, const MatchRoster *roster, const MatchSettings *settings,
+						   TimestampTz now);
+
 extern int64 match_id_arg(FunctionCallInfo fcinfo);
 
 /* NULL if it has ended, or never was. */

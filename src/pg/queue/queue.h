@@ -7,8 +7,11 @@
 
 #include "postgres.h"
 
+#include "storage/lockdefs.h"
+
 #include "core/match/requirement.h"
 #include "pg/queue/latency.h"
+#include "pg/store.h"
 
 typedef struct QueueSettings
 {
@@ -44,6 +47,14 @@ extern QueueSettings *parse_queue_settings(Jsonb *document);
 
 /* The settings as a document, defaults included. */
 extern Jsonb *write_queue_settings(QueueSettings *settings);
+
+extern Queue *queue_from_row(Row *row);
+
+/* Returns the row that a search for this name found, and raises an error if it found none. */
+extern Row *existing_queue(Row *row, text *name);
+
+/* To the end of the transaction: shared to use the queue, exclusive to have it alone. */
+extern void lock_queue(text *name, LOCKMODE mode);
 
 /* Raises an error if there is none. The queue cannot be dropped until the transaction ends. */
 extern Queue *queue_by_name(text *name);

@@ -44,8 +44,7 @@ typedef struct Ending
 /* Writes a ticket's history and its event. The caller deletes the live row. */
 extern void record_ending(Store *ended, const Queue *queue, Row *ticket, Ending ending);
 
-/* These two need the queue to themselves. */
-extern void cancel_live_tickets(const Queue *queue);
-extern void rate_live_tickets_again(const Queue *queue);
+/* Of a ticket that is not in that store of the live ones. Raises an error if it never was. */
+extern text *ended_ticket_state(const Store *live, int64 ticket_id);
 
 #endif

@@ -15,6 +15,7 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/json.h"
+#include "pg/queue/commands.h"
 #include "pg/tune/log.h"
 
 static RoundReport
@@ -67,8 +68,6 @@ matchmake_tune(PG_FUNCTION_ARGS)
 	PG_RETURN_INT32(for_each_queue(queues, count, tune_queue, "tuning"));
 }
 
-extern Datum matchmake_alter_queue(PG_FUNCTION_ARGS);
-
 static void
 freeze(text *name, const char *policy)
 {
@@ -77,9 +76,7 @@ freeze(text *name, const char *policy)
 	pushJsonbValue(&patch, WJB_BEGIN_OBJECT, NULL);
 	json_push_member(&patch, "policy", json_string(policy));
 	json_push_member(&patch, "tuning", json_string(tuning_mode_names[TUNING_FROZEN]));
-	DirectFunctionCall2(
-		matchmake_alter_queue, PointerGetDatum(name),
-		JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&patch, WJB_END_OBJECT, NULL))));
+	alter_queue(name, JsonbValueToJsonb(pushJsonbValue(&patch, WJB_END_OBJECT, NULL)));
 }
 
 PG_FUNCTION_INFO_V1(matchmake_restore_rules);

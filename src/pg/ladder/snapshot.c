@@ -6,7 +6,7 @@
  * in it can then make the result fail: a player who has left the match is passed over, and so is a
  * statistic for which the match has no more room.
  */
-#include "pg/novice/snapshot.h"
+#include "pg/ladder/snapshot.h"
 
 #include "miscadmin.h"
 #include "utils/builtins.h"
@@ -15,8 +15,6 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/json.h"
-#include "pg/queue/match.h"
-#include "pg/queue/tables.h"
 #include "pg/settings.h"
 
 /* The latest so many of a match are kept. */
@@ -213,8 +211,8 @@ check_player_stats(const text *player, const JsonbValue *stats)
 	}
 }
 
-static Jsonb *
-stats_arg(FunctionCallInfo fcinfo, int position)
+Jsonb *
+snapshot_stats_arg(FunctionCallInfo fcinfo, int position)
 {
 	Jsonb *stats = DatumGetJsonbP(required_arg(fcinfo, position, "stats"));
 	JsonbValue root = json_root(stats), key, value;
@@ -254,45 +252,16 @@ try_to_store(Store *store, StoreKey key, double seconds, Jsonb *stats)
 									   : store_insert_if_absent(store, row);
 }
 
-static void
-store_snapshot(StoreKey key, double seconds, Jsonb *stats)
+void
+snapshot_store(int32 ladder_id, int64 match_id, const text *external_id, double seconds,
+			   Jsonb *stats)
 {
+	StoreKey key = match_key(ladder_id, match_id, external_id);
 	Store *store = store_open("snapshot", STORE_WRITE);
 
 	while (!try_to_store(store, key, seconds, stats))
 		CHECK_FOR_INTERRUPTS();
 	store_close(store);
-}
-
-PG_FUNCTION_INFO_V1(matchmake_record_snapshot);
-Datum
-matchmake_record_snapshot(PG_FUNCTION_ARGS)
-{
-	int64 match_id = DatumGetInt64(required_arg(fcinfo, 0, "match_id"));
-	double seconds = real_arg(fcinfo, 1, "seconds", 0, MAX_SECONDS);
-	Jsonb *stats = stats_arg(fcinfo, 2);
-	Store *live = store_open("live_match", STORE_WRITE);
-	Row *match = lock_live_match(live, match_id);
-
-	if (match != NULL)
-	{
-		int count;
-		text **players = array_names(row_get(match, MATCH_PLAYERS), "players", &count);
-
-		require_match_state(match, "ready", "take a snapshot");
-		json_by_player(&stats->root, count, players, "stats");
-		store_snapshot(match_key(DatumGetInt32(row_get(match, MATCH_LADDER_ID)), match_id, NULL),
-					   seconds, stats);
-	}
-	else
-	{
-		Store *ended = store_open("ended_match", STORE_READ);
-
-		find_ended_match(ended, match_id);
-		store_close(ended);
-	}
-	store_close(live);
-	PG_RETURN_BOOL(match != NULL);
 }
 
 PG_FUNCTION_INFO_V1(matchmake_record_external_snapshot);
@@ -302,13 +271,13 @@ matchmake_record_external_snapshot(PG_FUNCTION_ARGS)
 	const Ladder *ladder = ladder_arg(fcinfo, 0);
 	const text *external_id = name_arg(fcinfo, 1, "external_id");
 	double seconds = real_arg(fcinfo, 2, "seconds", 0, MAX_SECONDS);
-	Jsonb *stats = stats_arg(fcinfo, 3);
+	Jsonb *stats = snapshot_stats_arg(fcinfo, 3);
 	Store *results = store_open("result", STORE_READ);
 	bool in_time = store_find(results, STORE_KEY("result_external_id", Int32GetDatum(ladder->id),
 												 PointerGetDatum(external_id))) == NULL;
 
 	store_close(results);
 	if (in_time)
-		store_snapshot(match_key(ladder->id, 0, external_id), seconds, stats);
+		snapshot_store(ladder->id, 0, external_id, seconds, stats);
 	PG_RETURN_BOOL(in_time);
 }
