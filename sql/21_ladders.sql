@@ -95,18 +95,6 @@ SELECT r.match_id, r.ladder_id, r.played_at, r.voided, t.team, r.ranks[t.team] A
     r.forecast[t.team] AS win_probability
 FROM matchmake_internal.result r, generate_series(1, cardinality(r.ranks)) t (team);
 
--- For queries by match or by time.
-CREATE VIEW matchmake_internal.rated_seat AS
-SELECT r.match_id, r.ladder_id, r.played_at, r.voided, p.position::integer, p.player,
-    r.team[p.position] AS team, r.ranks,
-    r.ranks[r.team[p.position]] AS rank,
-    r.forecast[r.team[p.position]] AS win_probability,
-    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 3] END AS mu_before,
-    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 2] END AS sigma_before,
-    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position - 1] END AS mu_after,
-    CASE WHEN NOT r.voided THEN r.ratings[4 * p.position] END AS sigma_after
-FROM matchmake_internal.result r, unnest(r.players) WITH ORDINALITY p (player, position);
-
 -- src/pg/ladder/appearance_plan.c explains these three.
 CREATE FUNCTION matchmake_internal.implied_condition(internal) RETURNS internal
 AS 'MODULE_PATHNAME', 'matchmake_implied_condition' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
@@ -119,7 +107,7 @@ CREATE FUNCTION matchmake_internal.is_batch(bigint, bigint) RETURNS boolean
 AS 'int8eq' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE
 SUPPORT matchmake_internal.implied_condition;
 
--- The same rows, for queries that may be by player.
+-- Each seat of each result, for queries by match or by player.
 CREATE VIEW matchmake_internal.rated_player AS
 SELECT r.match_id, r.ladder_id, r.played_at, r.voided, p.position, a.player,
     r.team[p.position] AS team, r.ranks,

@@ -6,6 +6,10 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN date_bin('1 hour', $1, '2000-01-01 0
 CREATE FUNCTION matchmake_internal.day_of(timestamptz) RETURNS date
 LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN ($1 AT TIME ZONE 'UTC')::date;
 
+CREATE FUNCTION matchmake_internal.end_of_day(timestamptz) RETURNS timestamptz
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN (matchmake_internal.day_of($1) + time '23:59:59.999999') AT TIME ZONE 'UTC';
+
 CREATE FUNCTION matchmake_internal.mean_of(float8[]) RETURNS float8
 AS 'MODULE_PATHNAME', 'matchmake_mean_of' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 

@@ -11,11 +11,10 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         'log_loss', matchmake.log_loss(chance, true) FILTER (WHERE won),
         'chance_log_loss', avg(ln(teams::float8)) FILTER (WHERE won),
         'bins', matchmake.calibration(chance, won) FILTER (WHERE teams > 2 OR team = 1))
-    FROM (SELECT ranks, forecast, cardinality(ranks) AS teams FROM matchmake_internal.contest
-          WHERE ladder_id = $1 AND played_at < $2 ORDER BY played_at DESC LIMIT 10000) latest,
-         unnest(forecast) WITH ORDINALITY f (chance, team),
-         LATERAL (SELECT matchmake_internal.win_share(ranks, team::integer) = 1) w (won)
-    WHERE matchmake_internal.is_decided(ranks)
+    FROM (SELECT teams, winner, unnest(forecast) AS chance, generate_series(1, teams) AS team
+          FROM (SELECT teams, winner, forecast FROM matchmake_internal.contest
+                WHERE ladder_id = $1 AND played_at < $2 ORDER BY played_at DESC LIMIT 10000) latest) teams,
+         LATERAL (SELECT team = winner) w (won)
 $$;
 
 -- The day's groups of tickets, with each hour's means weighted by what they are means of.

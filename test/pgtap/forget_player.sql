@@ -1,4 +1,4 @@
--- forget_player changes nobody else. test/programs/erasure searches a dump for what it leaves.
+-- forget_player changes nobody else. test/t/050_analysts.pl searches a dump for what it leaves.
 BEGIN;
 SELECT no_plan();
 \i test/lib/playing.sql

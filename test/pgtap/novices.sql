@@ -128,7 +128,7 @@ SELECT results_eq(
 CREATE TABLE seat AS
 SELECT match_id, played_at, player, rank, win_probability, mu_after,
        row_number() OVER w AS game, first_value(played_at) OVER w AS debut
-FROM matchmake_internal.rated_seat WHERE ladder_id = (SELECT ladder_id FROM matchmake_internal.ladder WHERE name = 'imported')
+FROM matchmake.player_history WHERE ladder = 'imported'
 WINDOW w AS (PARTITION BY player ORDER BY played_at);
 SELECT results_eq(
     $$SELECT matches, round(log_loss::numeric, 4), round(win_rate_h::numeric, 4) FROM evaluation WHERE games IS NULL$$,

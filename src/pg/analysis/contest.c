@@ -1,25 +1,18 @@
 /*
  * contest.c
  *		What the views of forecasts read out of a result's arrays: who won, and what each team was.
+ *
+ * Each function returns a number or an array, since a set or a row for every match would cost more
+ * than reading the match does.
  */
 #include "postgres.h"
 
 #include <math.h>
 
-#include "funcapi.h"
-#include "utils/tuplestore.h"
-
 #include "core/bounds.h"
 #include "pg/argument.h"
 
 #define RATINGS_PER_SEAT 4 /* mu and sigma before the match, then after it */
-
-typedef struct TeamSums
-{
-	int players;
-	int largest_party;
-	double skill;
-} TeamSums;
 
 /* How many teams share first place, and that rank. */
 static int
@@ -35,114 +28,230 @@ count_winners(const int32 *ranks, int teams, int32 *best)
 	return winners;
 }
 
-PG_FUNCTION_INFO_V1(matchmake_is_decided);
+PG_FUNCTION_INFO_V1(matchmake_winner);
 Datum
-matchmake_is_decided(PG_FUNCTION_ARGS)
+matchmake_winner(PG_FUNCTION_ARGS)
 {
-	int teams;
+	int teams, team = 0;
 	int32 best;
 	const int32 *ranks = array_ints(PG_GETARG_DATUM(0), "ranks", &teams);
 
-	PG_RETURN_BOOL(count_winners(ranks, teams, &best) == 1);
+	if (count_winners(ranks, teams, &best) != 1)
+		PG_RETURN_NULL();
+	while (ranks[team] != best)
+		team++;
+	PG_RETURN_INT32(team + 1);
 }
 
-PG_FUNCTION_INFO_V1(matchmake_win_share);
+PG_FUNCTION_INFO_V1(matchmake_win_shares);
 Datum
-matchmake_win_share(PG_FUNCTION_ARGS)
+matchmake_win_shares(PG_FUNCTION_ARGS)
 {
 	int teams;
 	int32 best;
 	const int32 *ranks = array_ints(PG_GETARG_DATUM(0), "ranks", &teams);
-	int32 team = PG_GETARG_INT32(1);
 	int winners = count_winners(ranks, teams, &best);
+	double shares[MAX_MATCH_PLAYERS];
 
-	check_range(team, 1, teams, "team");
-	PG_RETURN_FLOAT8(ranks[team - 1] == best ? 1.0 / winners : 0);
+	for (int t = 0; t < teams; t++)
+		shares[t] = ranks[t] == best ? 1.0 / winners : 0;
+	PG_RETURN_ARRAYTYPE_P(make_real_array(shares, teams));
 }
 
 /*
- * The matcher's skills, or else the ratings. Those of a large match are too many for array_reals.
+ * Seats and teams
  */
-static const double *
-skills_arg(FunctionCallInfo fcinfo, int seats, int *stride)
-{
-	bool rated = PG_ARGISNULL(3);
-	ArrayType *array = DatumGetArrayTypeP(required_arg(fcinfo, rated ? 2 : 3, "ratings"));
 
-	*stride = rated ? RATINGS_PER_SEAT : 1;
-	if (ARR_NDIM(array) != 1 || ARR_HASNULL(array) || ARR_DIMS(array)[0] != seats * *stride)
-		invalid_input("the skills do not suit a match of %d players", seats);
-	return (const double *) ARR_DATA_PTR(array);
+/* An array with so many values for each seat, which can be too long for array_reals. */
+static const void *
+by_seat_arg(FunctionCallInfo fcinfo, int position, int stride, int *seats)
+{
+	ArrayType *array = PG_GETARG_ARRAYTYPE_P(position);
+
+	if (ARR_NDIM(array) != 1 || ARR_HASNULL(array) || ARR_DIMS(array)[0] % stride != 0)
+		invalid_input("each seat must have %d values", stride);
+	*seats = ARR_DIMS(array)[0] / stride;
+	check_range(*seats, 1, MAX_MATCH_PLAYERS, "the number of seats");
+	return ARR_DATA_PTR(array);
+}
+
+PG_FUNCTION_INFO_V1(matchmake_seat_ratings);
+Datum
+matchmake_seat_ratings(PG_FUNCTION_ARGS)
+{
+	int seats;
+	const double *ratings = by_seat_arg(fcinfo, 0, RATINGS_PER_SEAT, &seats);
+	double chosen[MAX_MATCH_PLAYERS];
+
+	check_range(PG_GETARG_INT32(1), 1, RATINGS_PER_SEAT, "which");
+	for (int i = 0; i < seats; i++)
+		chosen[i] = ratings[i * RATINGS_PER_SEAT + PG_GETARG_INT32(1) - 1];
+	PG_RETURN_ARRAYTYPE_P(make_real_array(chosen, seats));
+}
+
+static const int32 *
+team_arg(FunctionCallInfo fcinfo, int *seats, int *teams)
+{
+	const int32 *team = array_ints(required_arg(fcinfo, 0, "team"), "team", seats);
+
+	*teams = 0;
+	for (int i = 0; i < *seats; i++)
+	{
+		if (team[i] < 1 || team[i] > *seats)
+			invalid_input("a match of %d players has no team %d", *seats, team[i]);
+		*teams = Max(*teams, team[i]);
+	}
+	return team;
+}
+
+PG_FUNCTION_INFO_V1(matchmake_for_seats);
+Datum
+matchmake_for_seats(PG_FUNCTION_ARGS)
+{
+	int seats, teams, count;
+	const int32 *team = team_arg(fcinfo, &seats, &teams);
+	const double *values = array_reals(PG_GETARG_DATUM(1), "values", &count);
+	double of_seats[MAX_MATCH_PLAYERS];
+
+	check_range(teams, 0, count, "team");
+	for (int i = 0; i < seats; i++)
+		of_seats[i] = values[team[i] - 1];
+	PG_RETURN_ARRAYTYPE_P(make_real_array(of_seats, seats));
+}
+
+PG_FUNCTION_INFO_V1(matchmake_team_means);
+Datum
+matchmake_team_means(PG_FUNCTION_ARGS)
+{
+	int seats, teams, count;
+	const int32 *team = team_arg(fcinfo, &seats, &teams);
+	const double *values = array_reals(PG_GETARG_DATUM(1), "values", &count);
+	double *means = palloc0(teams * sizeof(double));
+	int *sizes = palloc0(teams * sizeof(int));
+
+	check_same_length("values", count, "team", seats);
+
+	/* A running mean, so that teams of equal players come out exactly equal. */
+	for (int i = 0; i < seats; i++)
+		means[team[i] - 1] += (values[i] - means[team[i] - 1]) / ++sizes[team[i] - 1];
+	PG_RETURN_ARRAYTYPE_P(make_real_array(means, teams));
 }
 
 /* Party 0 is none. */
-static int
-party_size(const int32 *party, const int32 *team, int seats, int seat)
+PG_FUNCTION_INFO_V1(matchmake_largest_parties);
+Datum
+matchmake_largest_parties(PG_FUNCTION_ARGS)
 {
-	int size = 0;
-
-	if (party == NULL || party[seat] == 0)
-		return 1;
-	for (int i = 0; i < seats; i++)
-		size += party[i] == party[seat] && team[i] == team[seat];
-	return size;
-}
-
-static TeamSums *
-read_teams(FunctionCallInfo fcinfo, int *count)
-{
-	int seats, party_seats, stride;
-	const int32 *team = array_ints(required_arg(fcinfo, 0, "team"), "team", &seats);
+	int seats, teams, party_seats;
+	const int32 *team = team_arg(fcinfo, &seats, &teams);
 	const int32 *party =
 		PG_ARGISNULL(1) ? NULL : array_ints(PG_GETARG_DATUM(1), "party", &party_seats);
-	const double *skill = skills_arg(fcinfo, seats, &stride);
-	TeamSums *teams = palloc0(seats * sizeof(TeamSums));
+	double *largest = palloc0(teams * sizeof(double));
 
 	if (party != NULL)
 		check_same_length("party", party_seats, "team", seats);
-	*count = 0;
-	for (int i = 0; i < seats; i++, skill += stride)
+	for (int i = 0; i < seats; i++)
 	{
-		check_range(team[i], 1, seats, "team");
+		int size = 1;
 
-		TeamSums *own = &teams[team[i] - 1];
-		int size = party_size(party, team, seats, i);
-
-		/* A running mean, so that teams of equal players come out exactly equal. */
-		own->skill += (*skill - own->skill) / ++own->players;
-		own->largest_party = Max(own->largest_party, size);
-		*count = Max(*count, team[i]);
+		for (int j = 0; party != NULL && party[i] != 0 && j < i; j++)
+			size += party[j] == party[i] && team[j] == team[i];
+		largest[team[i] - 1] = Max(largest[team[i] - 1], size);
 	}
-	return teams;
+	PG_RETURN_ARRAYTYPE_P(make_real_array(largest, teams));
 }
 
-PG_FUNCTION_INFO_V1(matchmake_describe_teams);
-Datum
-matchmake_describe_teams(PG_FUNCTION_ARGS)
+static bool
+is_named(const text *name, const char *word)
 {
-	int count;
-	const TeamSums *teams = read_teams(fcinfo, &count);
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
+	return VARSIZE_ANY_EXHDR(name) == strlen(word) &&
+		   memcmp(VARDATA_ANY(name), word, strlen(word)) == 0;
+}
 
-	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
-	for (int t = 0; t < count; t++)
+/* A missing statistic is NaN, and so is no distance from anything. */
+PG_FUNCTION_INFO_V1(matchmake_one_sided_seats);
+Datum
+matchmake_one_sided_seats(PG_FUNCTION_ARGS)
+{
+	int count = 0, kills = -1, deaths = -1, seats, one_sided = 0;
+	text **names =
+		PG_ARGISNULL(0) ? NULL : array_names(PG_GETARG_DATUM(0), "statistic_names", &count);
+
+	for (int s = 0; s < count; s++)
+		if (is_named(names[s], "kills"))
+			kills = s;
+		else if (is_named(names[s], "deaths"))
+			deaths = s;
+	if (kills < 0 || deaths < 0 || PG_ARGISNULL(1))
+		PG_RETURN_INT32(0);
+
+	const float *statistics = by_seat_arg(fcinfo, 1, count, &seats);
+	double gap = real_arg(fcinfo, 2, "gap", 0, INFINITY);
+
+	for (int i = 0; i < seats; i++, statistics += count)
+		one_sided += fabsf(statistics[kills] - statistics[deaths]) >= gap;
+	PG_RETURN_INT32(one_sided);
+}
+
+/*
+ * Comparing teams, by an array with a value for each
+ */
+
+typedef struct Extremes
+{
+	int leader;
+	double highest, second, lowest;
+} Extremes;
+
+static Extremes
+extremes_of(const double *values, int teams)
+{
+	Extremes found = {0, -INFINITY, -INFINITY, INFINITY};
+
+	for (int t = 0; t < teams; t++)
 	{
-		TeamSums others = {.skill = -INFINITY};
-
-		for (int other = 0; other < count; other++)
-			if (other != t)
-			{
-				others.skill = Max(others.skill, teams[other].skill);
-				others.largest_party = Max(others.largest_party, teams[other].largest_party);
-			}
-
-		Datum values[] = {Int32GetDatum(t + 1), Float8GetDatum(teams[t].skill),
-						  Float8GetDatum(teams[t].skill - others.skill),
-						  Int32GetDatum(teams[t].largest_party),
-						  Int32GetDatum(others.largest_party)};
-		bool nulls[lengthof(values)] = {0};
-
-		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+		found.leader = values[t] > found.highest ? t : found.leader;
+		found.second = Max(found.second, Min(found.highest, values[t]));
+		found.highest = Max(found.highest, values[t]);
+		found.lowest = Min(found.lowest, values[t]);
 	}
-	return (Datum) 0;
+	return found;
+}
+
+PG_FUNCTION_INFO_V1(matchmake_leader);
+Datum
+matchmake_leader(PG_FUNCTION_ARGS)
+{
+	int teams;
+	const double *values = array_reals(PG_GETARG_DATUM(0), "values", &teams);
+	Extremes found = extremes_of(values, teams);
+
+	if (found.highest == found.second)
+		PG_RETURN_NULL();
+	PG_RETURN_INT32(found.leader + 1);
+}
+
+PG_FUNCTION_INFO_V1(matchmake_leads);
+Datum
+matchmake_leads(PG_FUNCTION_ARGS)
+{
+	int teams;
+	const double *values = array_reals(PG_GETARG_DATUM(0), "values", &teams);
+	Extremes found = extremes_of(values, teams);
+	double leads[MAX_MATCH_PLAYERS];
+
+	for (int t = 0; t < teams; t++)
+		leads[t] = values[t] - (t == found.leader ? found.second : found.highest);
+	PG_RETURN_ARRAYTYPE_P(make_real_array(leads, teams));
+}
+
+PG_FUNCTION_INFO_V1(matchmake_spread);
+Datum
+matchmake_spread(PG_FUNCTION_ARGS)
+{
+	int teams;
+	const double *values = array_reals(PG_GETARG_DATUM(0), "values", &teams);
+	Extremes found = extremes_of(values, teams);
+
+	PG_RETURN_FLOAT8(found.highest - found.lowest);
 }

@@ -67,7 +67,8 @@ walk_history(Roster *roster, const HistoryVisitor *visitor)
 		{
 			LadderAdjustment adjustment = read_adjustment(roster, adjustment_row);
 
-			visitor->adjustment(visitor->context, &adjustment);
+			if (visitor->adjustment != NULL)
+				visitor->adjustment(visitor->context, &adjustment);
 			adjustment_row = store_next(adjustment_scan);
 			continue;
 		}

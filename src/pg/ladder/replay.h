@@ -34,7 +34,7 @@ typedef struct LadderAdjustment
 typedef struct HistoryVisitor
 {
 	void (*result)(void *context, LadderResult *result, Row *row);
-	void (*adjustment)(void *context, const LadderAdjustment *adjustment);
+	void (*adjustment)(void *context, const LadderAdjustment *adjustment); /* may be NULL */
 	void *context;
 	const char *activity; /* for progress messages, such as "rebuilding" */
 } HistoryVisitor;

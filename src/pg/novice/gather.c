@@ -110,11 +110,6 @@ census_result(void *context, LadderResult *result, Row *row)
 	census->matches++;
 }
 
-void
-pass_over_adjustment(void *context, const LadderAdjustment *adjustment)
-{
-}
-
 Census *
 take_census(const Ladder *ladder, TimestampTz before)
 {
@@ -130,8 +125,7 @@ take_census(const Ladder *ladder, TimestampTz before)
 					   .characters = {interner_create()},
 					   .debut_capacity = capacity,
 					   .debuts = palloc(capacity * sizeof(Debut))};
-	walk_history(census->roster,
-				 &(HistoryVisitor){census_result, pass_over_adjustment, census, "reading"});
+	walk_history(census->roster, &(HistoryVisitor){census_result, NULL, census, "reading"});
 	for (int i = 0; i < census->debut_count; i++)
 		census->debuts[i].games = census->roster->ratings[census->debuts[i].player].games;
 	return census;

@@ -37,7 +37,4 @@ extern Cohort *gather_cohort(Census *census, const CohortRequest *request);
 /* The players of a seated result as they stand in a roster, with their characters. */
 extern Entrance *read_entrances(const LadderResult *result, const Rating *ratings);
 
-/* For a HistoryVisitor that has no use for adjustments. */
-extern void pass_over_adjustment(void *context, const LadderAdjustment *adjustment);
-
 #endif

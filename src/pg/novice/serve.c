@@ -267,8 +267,8 @@ refresh_estimates(const Ladder *ladder)
 		refresh.then[player].last_played = NEVER;
 	}
 	if (serving_of(roster)->model != NULL)
-		walk_history(roster, &(HistoryVisitor){refresh_result, pass_over_adjustment, &refresh,
-											   "estimating the novices of"});
+		walk_history(
+			roster, &(HistoryVisitor){refresh_result, NULL, &refresh, "estimating the novices of"});
 	roster_save(roster);
 	roster_free(roster);
 }
