@@ -105,5 +105,5 @@ CREATE TABLE matchmake_internal.ended_match (
     ranks integer[],                    -- of a match that finished without being rated
     PRIMARY KEY (match_id)
 );
-CREATE INDEX ended_match_aborted ON matchmake_internal.ended_match (match_id) WHERE state = 'aborted';
+CREATE INDEX ended_match_aborted ON matchmake_internal.ended_match (match_id) WHERE reason IS NOT NULL;
 CREATE INDEX ended_match_unrated ON matchmake_internal.ended_match (match_id) WHERE ranks IS NOT NULL;

@@ -27,7 +27,7 @@ SELECT match_id, created_at, queue_id, ladder_id, 'aborted', region, players, ti
        skill, latency, win_probability, roles, attributes, accepted, server, connection, joined_in,
        left_in, version_began_at, NULL, NULL, NULL, ended_at, reason, ranks
 FROM matchmake_internal.ended_match
-WHERE state = 'aborted'
+WHERE reason IS NOT NULL
 UNION ALL
 SELECT match_id, created_at, queue_id, ladder_id, 'finished', region, players, ticket_ids, team,
        skill, latency, win_probability, roles, attributes, accepted, server, connection, joined_in,
