@@ -64,7 +64,8 @@ CREATE TABLE matchmake_internal.result (
     snapshot_seconds real[],
     snapshot_statistics real[],
     forecast float8[] NOT NULL, -- for each team
-    ratings float8[] NOT NULL -- for each player: mu and sigma before the match, then after it
+    ratings float8[] NOT NULL, -- for each player: mu and sigma before the match, then after it
+    undo bigint[] -- a version, then for each player what else the match overwrote in their rating
 ) WITH (toast_tuple_target = 8160, fillfactor = 48);
 
 CREATE UNIQUE INDEX result_external_id ON matchmake_internal.result (ladder_id, external_id)
@@ -99,6 +100,14 @@ CREATE INDEX adjustment_of_all ON matchmake_internal.adjustment (ladder_id)
 WHERE player IS NULL;
 CREATE INDEX adjustment_of_player ON matchmake_internal.adjustment (player, ladder_id, after DESC)
 WHERE player IS NOT NULL;
+
+-- From the earliest of these times on, a replay may give other ratings than those that are stored.
+CREATE TABLE matchmake_internal.stale_mark (
+    ladder_id integer NOT NULL,
+    since timestamptz NOT NULL
+);
+
+CREATE INDEX stale_mark_earliest ON matchmake_internal.stale_mark (ladder_id, since);
 
 CREATE TABLE matchmake_internal.season_rating (
     ladder_id integer NOT NULL,

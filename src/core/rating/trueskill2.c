@@ -31,7 +31,7 @@ add_party_offsets(Rated *rated)
 		rated->lineup.entrants[i].mu += party_offset(rated->model, sizes[i]);
 }
 
-static ModeSkill *
+ModeSkill *
 find_mode_skill(const Rating *rating, uint32 mode)
 {
 	for (int m = 0; m < rating->mode_count; m++)

@@ -53,6 +53,9 @@ typedef struct StatisticTally
 extern StatisticTally tally_statistic(const MatchResult *match, int column, double usual_seconds,
 									  StatisticTally *tallies);
 
+/* mode is the hash of its name. NULL if the player has no offset there. */
+extern ModeSkill *find_mode_skill(const Rating *rating, uint32 mode);
+
 /* For each seat, how many play in its party. */
 extern void party_sizes(const MatchResult *match, int *sizes);
 

@@ -10,7 +10,10 @@
 #include "pg/argument.h"
 #include "pg/json.h"
 #include "pg/ladder/leaderboard/listing.h"
-#include "pg/ladder/replay.h"
+#include "pg/ladder/rebuild.h"
+#include "pg/ladder/result.h"
+#include "pg/ladder/stale.h"
+#include "pg/rating/model_settings.h"
 #include "pg/row_cache.h"
 #include "pg/settings.h"
 
@@ -22,6 +25,7 @@ static const struct
 } owned_tables[] = {
 	{"rating", "rating_pkey"},
 	{"adjustment", "adjustment_pkey"},
+	{"stale_mark", "stale_mark_earliest"},
 	{"season_rating", "season_rating_pkey"},
 	{"division_member", "division_member_pkey"},
 	{"novice_model", "novice_model_pkey"},
@@ -57,6 +61,16 @@ patched_settings(const Ladder *ladder, Jsonb *patch)
 	return settings;
 }
 
+/* Whether the same results give the same ratings and progress under both. */
+static bool
+rate_alike(const Ladder *a, const Ladder *b)
+{
+	return a->progress_per_match == b->progress_per_match &&
+		   a->progress_per_win == b->progress_per_win &&
+		   datum_image_eq(JsonbPGetDatum(model_write(&a->model, NULL)),
+						  JsonbPGetDatum(model_write(&b->model, NULL)), false, -1);
+}
+
 const Ladder *
 ladder_alter(const Ladder *ladder, Jsonb *patch)
 {
@@ -66,6 +80,8 @@ ladder_alter(const Ladder *ladder, Jsonb *patch)
 	roster_relist(old, altered);
 	if (altered->model.kind != old->model.kind)
 		rebuild_ladder(ladder_set_novice_model(altered, 0));
+	else if (ladder_has_ratings(altered) && !rate_alike(old, altered))
+		mark_stale(altered, NEVER);
 	return altered;
 }
 

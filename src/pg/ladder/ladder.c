@@ -9,6 +9,7 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/ladder/stale.h"
 #include "pg/novice/training_settings.h"
 #include "pg/rating/model_settings.h"
 #include "pg/row_cache.h"
@@ -281,6 +282,9 @@ ladder_set_settings(const Ladder *ladder, Jsonb *settings)
 const Ladder *
 ladder_set_novice_model(const Ladder *ladder, int32 version)
 {
+	/* Stored forecasts were made with another model's estimates. */
+	if (version != ladder->novice_model)
+		mark_stale(ladder, NEVER);
 	return update_ladder(ladder, LADDER_NOVICE_MODEL, Int32GetDatum(version));
 }
 

@@ -24,7 +24,7 @@ matchmake_mode_rating(PG_FUNCTION_ARGS)
 	double sigma;
 	TupleDesc columns;
 
-	roster_read(roster, store, player);
+	roster_read_new(roster, store);
 	store_close(store);
 	rating_in_mode(&ladder->model, &roster->ratings[player], mode, &mu, &sigma);
 	roster_free(roster);

@@ -14,9 +14,11 @@
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
 
+#include "core/rating/undo.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/ladder/snapshot.h"
+#include "pg/ladder/stale.h"
 #include "pg/novice/serve.h"
 
 /* Progress rewards playing as well as winning, and never falls. A tie counts as half a win. */
@@ -37,18 +39,41 @@ progress_earned(const Ladder *ladder, const MatchResult *match, const Seat *seat
 				   seat->participation);
 }
 
+/* Notes the ratings that the players bring to the match. */
+static void
+record_before(LadderResult *result, Roster *roster)
+{
+	const Model *model = &roster->ladder->model;
+	const MatchResult *match = &result->match;
+	int words = undo_words(model, match);
+	bool late = false;
+
+	result->changes = palloc(match->count * sizeof(RatingChange));
+	result->undo_count = 1 + match->count * words;
+	result->undo = palloc(result->undo_count * sizeof(int64));
+	result->undo[0] = UNDO_VERSION;
+	for (int i = 0; i < match->count; i++)
+	{
+		const Rating *rating = &roster->ratings[match->seats[i].player];
+
+		result->changes[i].mu_before = rating->mu;
+		result->changes[i].sigma_before = rating->sigma;
+		record_undo(model, match, rating, &result->undo[1 + i * words]);
+		late |= match->played_at < rating->last_played;
+	}
+	roster->earliest = Min(roster->earliest, match->played_at);
+	roster->late += late;
+	if (late)
+		roster->earliest_late = Min(roster->earliest_late, match->played_at);
+}
+
 void
 result_rate(LadderResult *result, Roster *roster)
 {
 	const MatchResult *match = &result->match;
 
 	result->forecast = palloc(match->teams * sizeof(double));
-	result->changes = palloc(match->count * sizeof(RatingChange));
-	for (int i = 0; i < match->count; i++)
-	{
-		result->changes[i].mu_before = roster->ratings[match->seats[i].player].mu;
-		result->changes[i].sigma_before = roster->ratings[match->seats[i].player].sigma;
-	}
+	record_before(result, roster);
 
 	bool has_novices = roster->ladder->novice_model != 0 && novices_before(roster, result);
 	MemoryContext caller = MemoryContextSwitchTo(roster->context);
@@ -70,6 +95,29 @@ result_rate(LadderResult *result, Roster *roster)
 	}
 	if (has_novices)
 		novices_after(roster, result);
+}
+
+void
+result_undo(const LadderResult *result, Roster *roster, TimestampTz since)
+{
+	const Model *model = &roster->ladder->model;
+	const MatchResult *match = &result->match;
+	int words = undo_words(model, match);
+
+	if (result->undo_count != 1 + match->count * words || result->undo[0] != UNDO_VERSION)
+		ereport(ERROR, (errcode(ERRCODE_DATA_CORRUPTED), errmsg("a stored result is damaged"),
+						errhint("Call matchmake.rebuild_ladder().")));
+	for (int i = 0; i < match->count; i++)
+	{
+		const Seat *seat = &match->seats[i];
+		Member *member = &roster->members[seat->player];
+
+		undo_match(model, match, since, result->changes[i].mu_before,
+				   result->changes[i].sigma_before, &result->undo[1 + i * words],
+				   &roster->ratings[seat->player]);
+		member->season_games--;
+		member->progress -= progress_earned(roster->ladder, match, seat);
+	}
 }
 
 /*
@@ -211,6 +259,7 @@ rate_on_ladder(BatchItem **entries, int count)
 	store_close(results);
 	appearances_close(appearances);
 	roster_save(roster);
+	mark_late_results(roster);
 	roster_free(roster);
 }
 

@@ -3,14 +3,16 @@
  *		Voiding and correcting results.
  *
  * One result reaches everyone who later met its players, or met those who did. So each repair
- * changes the history and then rebuilds, which writes only what turns out different.
+ * changes the history and rebuilds it from there on, which writes only what turns out different.
  */
-#include "pg/ladder/replay.h"
+#include "pg/ladder/rebuild.h"
 
+#include "lib/qunique.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "pg/argument.h"
+#include "pg/ladder/result.h"
 
 /* A result that a call names, on a ladder that is locked against all others. */
 typedef struct Target
@@ -56,37 +58,86 @@ target_by_external_id(FunctionCallInfo fcinfo)
 	return (Target){ladder, results, find_result(results, key, 0, external_id)};
 }
 
-/* False if it was void already. */
+static TimestampTz
+played_at(const Row *row)
+{
+	return DatumGetTimestampTz(row_get(row, RESULT_PLAYED_AT));
+}
+
 static bool
+is_void(const Row *row)
+{
+	return DatumGetBool(row_get(row, RESULT_VOIDED));
+}
+
+static void
 strike(Store *results, Row *stored)
 {
-	if (DatumGetBool(row_get(stored, RESULT_VOIDED)))
-		return false;
-
 	Row *row = store_copy_row(results, stored, RESULT_COLUMNS);
 
 	row_set(row, RESULT_VOIDED, BoolGetDatum(true));
 	store_update(results, &stored->tts_tid, row);
-	return true;
-}
-
-static bool
-void_target(Target target)
-{
-	bool struck = strike(target.results, target.row);
-
-	store_close(target.results);
-	if (struck)
-		rebuild_ladder(target.ladder);
-	return struck;
 }
 
 PG_FUNCTION_INFO_V1(matchmake_void_match);
 Datum
 matchmake_void_match(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_BOOL(
-		void_target(PG_NARGS() == 1 ? target_by_id(fcinfo) : target_by_external_id(fcinfo)));
+	Target target = PG_NARGS() == 1 ? target_by_id(fcinfo) : target_by_external_id(fcinfo);
+
+	if (is_void(target.row))
+	{
+		store_close(target.results);
+		PG_RETURN_BOOL(false);
+	}
+
+	Rebuild *rebuild = rebuild_begin(target.ladder, played_at(target.row));
+
+	strike(target.results, target.row);
+	store_close(target.results);
+	rebuild_finish(rebuild);
+	PG_RETURN_BOOL(true);
+}
+
+/* The results that are to be voided. */
+typedef struct Selection
+{
+	const Ladder *ladder;
+	TimestampTz since;
+	Store *results;
+	TimestampTz earliest;
+	StringInfoData match_ids; /* of int64, once for each of the players who was in the match */
+} Selection;
+
+static Row *
+result_by_id(Store *results, int64 match_id)
+{
+	return store_find(results, STORE_KEY("result_pkey", Int64GetDatum(match_id)));
+}
+
+static void
+select_results_of(Selection *selection, const text *player)
+{
+	int64 count;
+	int64 *ids = appearances_of(player, &count);
+
+	for (int64 i = 0; i < count; i++)
+	{
+		Row *row = result_by_id(selection->results, ids[i]);
+
+		if (row == NULL || DatumGetInt32(row_get(row, RESULT_LADDER_ID)) != selection->ladder->id ||
+			played_at(row) < selection->since || is_void(row))
+			continue;
+		selection->earliest = Min(selection->earliest, played_at(row));
+		appendBinaryStringInfoNT(&selection->match_ids, (const char *) &ids[i], sizeof(int64));
+	}
+	pfree(ids);
+}
+
+static int
+compare_ids(const void *a, const void *b, void *unused)
+{
+	return (*(const int64 *) a > *(const int64 *) b) - (*(const int64 *) a < *(const int64 *) b);
 }
 
 PG_FUNCTION_INFO_V1(matchmake_void_players);
@@ -95,31 +146,26 @@ matchmake_void_players(PG_FUNCTION_ARGS)
 {
 	int count;
 	text **players = array_names(required_arg(fcinfo, 1, "players"), "players", &count);
-	TimestampTz since = PG_ARGISNULL(2) ? NEVER : PG_GETARG_TIMESTAMPTZ(2);
 	const Ladder *ladder = ladder_lock(ladder_arg(fcinfo, 0), ExclusiveLock);
-	Store *results = store_open("result", STORE_WRITE);
-	int64 struck = 0;
+	Selection selection = {ladder, PG_ARGISNULL(2) ? NEVER : PG_GETARG_TIMESTAMPTZ(2),
+						   store_open("result", STORE_WRITE), DT_NOEND};
 
+	initStringInfo(&selection.match_ids);
 	for (int i = 0; i < count; i++)
-	{
-		int64 matches;
-		int64 *ids = appearances_of(players[i], &matches);
+		select_results_of(&selection, players[i]);
 
-		for (int64 j = 0; j < matches; j++)
-		{
-			Row *row = store_find(results, STORE_KEY("result_pkey", Int64GetDatum(ids[j])));
+	int64 *ids = (int64 *) selection.match_ids.data;
+	size_t matches = selection.match_ids.len / sizeof(int64);
+	Rebuild *rebuild = matches > 0 ? rebuild_begin(ladder, selection.earliest) : NULL;
 
-			if (row != NULL && DatumGetInt32(row_get(row, RESULT_LADDER_ID)) == ladder->id &&
-				DatumGetTimestampTz(row_get(row, RESULT_PLAYED_AT)) >= since)
-				struck += strike(results, row);
-		}
-		pfree(ids);
-		store_refresh(results);
-	}
-	store_close(results);
-	if (struck > 0)
-		rebuild_ladder(ladder);
-	PG_RETURN_INT64(struck);
+	qsort_interruptible(ids, matches, sizeof(int64), compare_ids, NULL);
+	matches = qunique_arg(ids, matches, sizeof(int64), compare_ids, NULL);
+	for (size_t i = 0; i < matches; i++)
+		strike(selection.results, result_by_id(selection.results, ids[i]));
+	store_close(selection.results);
+	if (rebuild != NULL)
+		rebuild_finish(rebuild);
+	PG_RETURN_INT64(matches);
 }
 
 /* The stored result with new ranks, and new stats or details where the arguments give them. */
@@ -167,6 +213,7 @@ matchmake_correct_result(PG_FUNCTION_ARGS)
 {
 	Target target = target_by_id(fcinfo);
 	LadderResult *result = corrected_result(fcinfo, result_read(target.row));
+	Rebuild *rebuild = rebuild_begin(target.ladder, played_at(target.row));
 	Row *row = store_new_row(target.results);
 
 	/* The rebuild replaces the old ratings. */
@@ -175,6 +222,6 @@ matchmake_correct_result(PG_FUNCTION_ARGS)
 	result_write_ratings(result, row);
 	store_update(target.results, &target.row->tts_tid, row);
 	store_close(target.results);
-	rebuild_ladder(target.ladder);
+	rebuild_finish(rebuild);
 	PG_RETURN_VOID();
 }

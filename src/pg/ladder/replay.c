@@ -45,13 +45,15 @@ read_adjustment(Roster *roster, const Row *row)
 }
 
 int64
-walk_history(Roster *roster, const HistoryVisitor *visitor)
+walk_history_since(Roster *roster, TimestampTz since, const HistoryVisitor *visitor)
 {
 	Datum id = Int32GetDatum(roster->ladder->id);
+	Datum from = TimestampTzGetDatum(since);
 	Store *results = store_open("result", STORE_READ);
 	Store *adjustments = store_open_beside("adjustment", results);
-	StoreScan *result_scan = store_scan(results, STORE_KEY("result_order", id));
-	StoreScan *adjustment_scan = store_scan(adjustments, STORE_KEY("adjustment_pkey", id));
+	StoreScan *result_scan = store_scan_from(results, STORE_KEY("result_order", id, from));
+	StoreScan *adjustment_scan =
+		store_scan_from(adjustments, STORE_KEY("adjustment_pkey", id, from));
 	Row *result_row = store_next(result_scan);
 	Row *adjustment_row = store_next(adjustment_scan);
 	Progress progress = progress_start(
@@ -89,6 +91,12 @@ walk_history(Roster *roster, const HistoryVisitor *visitor)
 	store_close(adjustments);
 	store_close(results);
 	return progress.done;
+}
+
+int64
+walk_history(Roster *roster, const HistoryVisitor *visitor)
+{
+	return walk_history_since(roster, NEVER, visitor);
 }
 
 void
@@ -154,58 +162,4 @@ load_history(const Ladder *ladder)
 	walk_history(roster, &(HistoryVisitor){load_result, load_adjustment, &loader, "reading"});
 	roster_free(roster);
 	return loader.history;
-}
-
-/*
- * Rebuilding
- */
-
-typedef struct Rebuild
-{
-	Roster *roster;
-	Store *results;
-} Rebuild;
-
-/* Only rows that change are written, so a repair costs little more than reading the history. */
-static void
-rebuild_result(void *context, LadderResult *result, Row *stored)
-{
-	Rebuild *rebuild = context;
-	Row *row = store_copy_row(rebuild->results, stored, RESULT_FORECAST);
-
-	result_rate(result, rebuild->roster);
-	result_write_ratings(result, row);
-	if (!rows_equal(stored, row, RESULT_FORECAST))
-		store_update(rebuild->results, &stored->tts_tid, row);
-}
-
-static void
-rebuild_adjustment(void *context, const LadderAdjustment *adjustment)
-{
-	apply_adjustment(((Rebuild *) context)->roster, adjustment);
-}
-
-int64
-rebuild_ladder(const Ladder *ladder)
-{
-	Rebuild rebuild = {roster_create(ladder), store_open("result", STORE_WRITE)};
-
-	roster_read_all(rebuild.roster);
-	roster_reset(rebuild.roster);
-
-	int64 matches =
-		walk_history(rebuild.roster,
-					 &(HistoryVisitor){rebuild_result, rebuild_adjustment, &rebuild, "rebuilding"});
-
-	store_close(rebuild.results);
-	roster_save(rebuild.roster);
-	roster_free(rebuild.roster);
-	return matches;
-}
-
-PG_FUNCTION_INFO_V1(matchmake_rebuild_ladder);
-Datum
-matchmake_rebuild_ladder(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_INT64(rebuild_ladder(ladder_lock(ladder_arg(fcinfo, 0), ExclusiveLock)));
 }

@@ -45,12 +45,12 @@ typedef struct HistoryVisitor
  */
 extern int64 walk_history(Roster *roster, const HistoryVisitor *visitor);
 
+/* The same, from the results that were played at this time. */
+extern int64 walk_history_since(Roster *roster, TimestampTz since, const HistoryVisitor *visitor);
+
 extern void apply_adjustment(Roster *roster, const LadderAdjustment *adjustment);
 
 /* The history in compact form, in the current memory context. */
 extern History *load_history(const Ladder *ladder);
-
-/* The caller holds the ladder's exclusive lock. Returns the number of results replayed. */
-extern int64 rebuild_ladder(const Ladder *ladder);
 
 #endif

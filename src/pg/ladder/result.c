@@ -231,6 +231,8 @@ result_read_ratings(LadderResult *result, const Row *row)
 
 	result->forecast = column_of_length(row, RESULT_FORECAST, result->match.teams);
 	result->changes = column_of_length(row, RESULT_RATINGS, count * CHANGE_NUMBERS);
+	result->undo_count = -1;
+	result->undo = column_elements(row, RESULT_UNDO, &result->undo_count);
 }
 
 /*
@@ -351,4 +353,5 @@ result_write_ratings(const LadderResult *result, Row *row)
 	row_set_pointer(row, RESULT_FORECAST, make_real_array(result->forecast, result->match.teams));
 	row_set_pointer(row, RESULT_RATINGS,
 					make_real_array((const double *) result->changes, count * CHANGE_NUMBERS));
+	row_set_pointer(row, RESULT_UNDO, make_bigint_array(result->undo, result->undo_count));
 }

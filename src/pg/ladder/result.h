@@ -39,6 +39,7 @@ enum
 	/* What rating the result gave. */
 	RESULT_FORECAST,
 	RESULT_RATINGS,
+	RESULT_UNDO,
 	RESULT_COLUMNS
 };
 
@@ -67,6 +68,8 @@ typedef struct LadderResult
 	/* Set by result_rate() or result_read_ratings(). */
 	double *forecast;
 	RatingChange *changes; /* for each seat */
+	int64 *undo;		   /* a version, then a record of undo.h for each seat */
+	int undo_count;
 } LadderResult;
 
 /* A result with room for its players, and every optional value at its default. */
@@ -88,6 +91,9 @@ extern void result_seat(LadderResult *result, Roster *roster);
 
 /* Rates a seated result. */
 extern void result_rate(LadderResult *result, Roster *roster);
+
+/* Takes a seated result, with its ratings read, out of the roster, as undo_match() does. */
+extern void result_undo(const LadderResult *result, Roster *roster, TimestampTz since);
 
 /* Makes a stored result one to rate. Some of it may point into the row. */
 extern LadderResult *result_read(const Row *row);

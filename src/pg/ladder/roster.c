@@ -50,6 +50,8 @@ roster_create(const Ladder *ladder)
 	*roster = (Roster){.ladder = ladder,
 					   .members = palloc(capacity * sizeof(Member)),
 					   .ratings = palloc(capacity * sizeof(Rating)),
+					   .earliest = DT_NOEND,
+					   .earliest_late = DT_NOEND,
 					   .context = context,
 					   .capacity = capacity,
 					   .names = interner_create()};
@@ -179,12 +181,16 @@ read_member(Roster *roster, int32 player, const Row *row)
 }
 
 void
-roster_read(Roster *roster, Store *ratings, int32 player)
+roster_read_new(Roster *roster, Store *ratings)
 {
-	Row *row = store_find(ratings, rating_key(roster->ladder, roster->members[player].name));
+	for (; roster->read < roster->count; roster->read++)
+	{
+		Row *row =
+			store_find(ratings, rating_key(roster->ladder, roster->members[roster->read].name));
 
-	if (row != NULL)
-		read_member(roster, player, row);
+		if (row != NULL)
+			read_member(roster, roster->read, row);
+	}
 }
 
 void
@@ -199,6 +205,16 @@ roster_read_all(Roster *roster)
 					row);
 	store_end_scan(scan);
 	store_close(store);
+}
+
+bool
+ladder_has_ratings(const Ladder *ladder)
+{
+	Store *store = store_open("rating", STORE_READ);
+	bool found = store_find(store, STORE_KEY("rating_pkey", Int32GetDatum(ladder->id))) != NULL;
+
+	store_close(store);
+	return found;
 }
 
 void

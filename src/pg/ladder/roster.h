@@ -37,8 +37,14 @@ typedef struct Roster
 	Member *members; /* these two move as the roster grows */
 	Rating *ratings;
 
+	/* When the results rated so far were played. A late one came after a later one of a player. */
+	TimestampTz earliest; /* DT_NOEND if there is none */
+	TimestampTz earliest_late;
+	int64 late;
+
 	MemoryContext context;
 	int32 capacity;
+	int32 read; /* for roster_read_new() */
 	Interner *names;
 	Serving *serving; /* for pg/novice/serve.c */
 } Roster;
@@ -55,8 +61,11 @@ extern int32 roster_number(Roster *roster, const text *name);
  */
 extern void roster_lock(Roster *roster);
 
-/* These two are for a caller who holds the ladder's exclusive lock, and so needs no others. */
-extern void roster_read(Roster *roster, Store *ratings, int32 player);
+/*
+ * These two lock nothing, so a caller who will write holds the ladder's exclusive lock. The first
+ * reads the players who have been met since it was last called.
+ */
+extern void roster_read_new(Roster *roster, Store *ratings);
 extern void roster_read_all(Roster *roster);
 
 /* Makes every player new again, for a replay. */
@@ -70,6 +79,8 @@ extern bool roster_is_ranked(const Roster *roster, int32 player);
 
 /* Puts players' numbers in the order of every index on their names. */
 extern void roster_sort_by_name(const Roster *roster, int32 *players, int32 count);
+
+extern bool ladder_has_ratings(const Ladder *ladder);
 
 /* Brings the leaderboard and the divisions in line with a change of settings. */
 extern void roster_relist(const Ladder *old, const Ladder *ladder);

@@ -16,6 +16,7 @@
 #include "utils/typcache.h"
 
 #include "pg/argument.h"
+#include "pg/ladder/stale.h"
 #include "pg/progress.h"
 
 typedef struct Import
@@ -38,7 +39,6 @@ typedef struct Import
 	Appearances *appearances;
 	int64 turn;
 	int64 added;
-	int64 late;
 } Import;
 
 static StatisticChoice
@@ -130,26 +130,13 @@ is_repeat(const Import *import, const LadderResult *result)
 }
 
 static void
-seat_players(Import *import, LadderResult *result)
-{
-	Roster *roster = import->roster;
-	int32 known = roster->count;
-	bool late = false;
-
-	result_seat(result, roster);
-	for (int32 player = known; import->may_be_rated && player < roster->count; player++)
-		roster_read(roster, import->ratings, player);
-	for (int i = 0; i < result->match.count; i++)
-		late |= result->match.played_at < roster->ratings[result->seats[i].player].last_played;
-	import->late += late;
-}
-
-static void
 add_match(Import *import, LadderResult *result)
 {
 	Row *row = store_new_row(import->results);
 
-	seat_players(import, result);
+	result_seat(result, import->roster);
+	if (import->may_be_rated)
+		roster_read_new(import->roster, import->ratings);
 	result_rate(result, import->roster);
 	result->match_id = store_next_id("match_id_seq");
 	result->turn = import->turn;
@@ -187,9 +174,7 @@ rate_history(Import *import)
 	store_refresh(import->results);
 	import->roster = roster_create(import->ladder);
 	import->ratings = store_open("rating", STORE_READ);
-	import->may_be_rated =
-		store_find(import->ratings, STORE_KEY("rating_pkey", Int32GetDatum(import->ladder->id))) !=
-		NULL;
+	import->may_be_rated = ladder_has_ratings(import->ladder);
 	import->appearances = appearances_open(import->roster);
 	import->turn = store_next_id("turn_seq");
 
@@ -200,6 +185,12 @@ rate_history(Import *import)
 	store_close(import->results);
 	appearances_close(import->appearances);
 	roster_save(import->roster);
+	mark_late_results(import->roster);
+	if (import->roster->late > 0)
+		ereport(NOTICE,
+				(errmsg("matches rated after later ones of the same players: " INT64_FORMAT,
+						import->roster->late),
+				 errhint("Call matchmake.rebuild_ladder() to rate them in order of time.")));
 	roster_free(import->roster);
 }
 
@@ -222,10 +213,5 @@ matchmake_import_history(PG_FUNCTION_ARGS)
 	if (!source_is_in_order(import.source))
 		sort_by_time(&import, layout->table);
 	rate_history(&import);
-	if (import.late > 0)
-		ereport(NOTICE,
-				(errmsg("matches rated after later ones of the same players: " INT64_FORMAT,
-						import.late),
-				 errhint("Call matchmake.rebuild_ladder() to rate them in order of time.")));
 	PG_RETURN_INT64(import.added);
 }

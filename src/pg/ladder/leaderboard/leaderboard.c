@@ -22,7 +22,7 @@ read_player(Roster *roster, Store *ratings, const text *name)
 {
 	int32 player = roster_number(roster, name);
 
-	roster_read(roster, ratings, player);
+	roster_read_new(roster, ratings);
 	return player;
 }
 
