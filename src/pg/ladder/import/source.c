@@ -18,6 +18,7 @@
 #include "utils/tuplesort.h"
 
 #include "pg/argument.h"
+#include "pg/ladder/import/doubt.h"
 #include "pg/progress.h"
 
 /* The columns of a sorted tuple. */
@@ -37,6 +38,7 @@ struct Source
 	TupleTableSlot *input;
 	SourceRow *packed; /* has room for the largest row */
 	Progress progress;
+	Doubts *doubts;
 
 	/* The rows of a match have the same time, and parsing one is slow. */
 	char last_time_text[64];
@@ -310,6 +312,7 @@ receive_row(TupleTableSlot *input, DestReceiver *receiver)
 	if (set_sort_keys(source, tuple))
 	{
 		pack_row(source);
+		doubts_watch(source->doubts, source->packed);
 		watch_order(source, tuple);
 		row_set_pointer(tuple, SORTED_ROW, source->packed);
 		tuplesort_puttupleslot(source->sort, ExecStoreVirtualTuple(tuple));
@@ -390,6 +393,7 @@ source_open(Layout *layout)
 	source->packed = palloc0(sizeof(SourceRow) + layout->statistic_count * sizeof(float) +
 							 LABEL_COUNT * INTALIGN(VARHDRSZ + MAX_NAME_BYTES));
 	source->progress = progress_start(psprintf("reading %s", layout->table), "rows", 0);
+	source->doubts = doubts_create(layout);
 	source->in_order = true;
 	source->last_number = source->last_played_at = PG_INT64_MIN;
 	begin_sort(source);
@@ -397,6 +401,7 @@ source_open(Layout *layout)
 	SPI_connect();
 	SPI_execute_extended(layout->query, &(SPIExecuteOptions){.dest = &source->receiver});
 	SPI_finish();
+	doubts_report(source->doubts);
 
 	tuplesort_performsort(source->sort);
 	advance(source);
