@@ -29,9 +29,9 @@ CREATE FUNCTION matchmake.correct_result(
     ranks integer[],
     stats jsonb DEFAULT NULL,
     details jsonb DEFAULT NULL
-) RETURNS void
-AS 'MODULE_PATHNAME', 'matchmake_correct_result' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION matchmake.correct_result IS 'replaces a result, void or not, and repairs the ratings';
+) RETURNS SETOF matchmake.rating_change
+AS 'MODULE_PATHNAME', 'matchmake_correct_result' LANGUAGE c VOLATILE ROWS 10;
+COMMENT ON FUNCTION matchmake.correct_result IS 'replaces a result, void or not, and repairs the ratings; returns as report_result';
 
 CREATE FUNCTION matchmake.set_rating(ladder text, player text, mu float8, sigma float8 DEFAULT NULL)
 RETURNS void

@@ -57,4 +57,13 @@ typedef struct Setting
 /* Writes the default of each setting into its field. */
 extern void setting_defaults(const Setting *settings, void *target);
 
+/* Of one item in a SETTING_REALS, SETTING_TEXTS or SETTING_LIST. */
+static inline size_t
+setting_item_size(const Setting *setting)
+{
+	return setting->type == SETTING_REALS	? sizeof(double)
+		   : setting->type == SETTING_TEXTS ? sizeof(char *)
+											: setting->item_size;
+}
+
 #endif

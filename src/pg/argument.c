@@ -4,12 +4,16 @@
  */
 #include "pg/argument.h"
 
+#include "access/htup_details.h"
 #include "catalog/pg_type.h"
+#include "common/hashfn.h"
+#include "funcapi.h"
 #include "mb/pg_wchar.h"
+#include "utils/builtins.h"
 #include "utils/float.h"
+#include "utils/varlena.h"
 
 #include "core/bounds.h"
-#include "pg/json.h"
 
 Datum
 required_arg(FunctionCallInfo fcinfo, int position, const char *what)
@@ -29,6 +33,21 @@ name_arg(FunctionCallInfo fcinfo, int position, const char *what)
 	return name;
 }
 
+text *
+optional_name_arg(FunctionCallInfo fcinfo, int position, const char *what)
+{
+	return PG_ARGISNULL(position) ? NULL : name_arg(fcinfo, position, what);
+}
+
+int32
+int_arg(FunctionCallInfo fcinfo, int position, const char *what, int32 min, int32 max)
+{
+	int32 value = DatumGetInt32(required_arg(fcinfo, position, what));
+
+	check_range(value, min, max, what);
+	return value;
+}
+
 double
 real_arg(FunctionCallInfo fcinfo, int position, const char *what, double min, double max)
 {
@@ -38,28 +57,33 @@ real_arg(FunctionCallInfo fcinfo, int position, const char *what, double min, do
 	return value;
 }
 
-Jsonb *
-optional_jsonb_arg(FunctionCallInfo fcinfo, int position)
+MemoryContext
+aggregate_context(FunctionCallInfo fcinfo)
 {
-	if (PG_ARGISNULL(position))
-		return NULL;
+	MemoryContext context;
 
-	Jsonb *document = PG_GETARG_JSONB_P(position);
-	JsonbValue scalar;
-
-	return JsonbExtractScalar(&document->root, &scalar) && scalar.type == jbvNull ? NULL : document;
+	if (!AggCheckCallContext(fcinfo, &context))
+		invalid_input("only an aggregate may call this function");
+	return context;
 }
 
-JsonbIterator *
-batch_arg(FunctionCallInfo fcinfo, int position, const char *what, int *count)
+Datum
+make_record(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 {
-	JsonbValue given = json_root(DatumGetJsonbP(required_arg(fcinfo, position, what)));
-	JsonbContainer *array = json_as_array(&given, what);
+	static bool no_nulls[MaxTupleAttributeNumber];
+	FmgrInfo *function = fcinfo->flinfo;
 
-	*count = JsonContainerSize(array);
-	if (*count > MAX_BATCH)
-		past_limit("%s has %d elements, but the limit is %d", what, *count, MAX_BATCH);
-	return JsonbIteratorInit(array);
+	if (function->fn_extra == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(function->fn_mcxt);
+		TupleDesc columns;
+
+		get_call_result_type(fcinfo, NULL, &columns);
+		function->fn_extra = BlessTupleDesc(columns);
+		MemoryContextSwitchTo(caller);
+	}
+	return HeapTupleGetDatum(
+		heap_form_tuple(function->fn_extra, values, nulls != NULL ? nulls : no_nulls));
 }
 
 void
@@ -70,6 +94,54 @@ check_name(const char *name, size_t bytes, const char *what)
 	if (bytes > MAX_NAME_BYTES)
 		past_limit("%s \"%.*s...\" has %zu bytes, but the limit is %d", what,
 				   pg_mbcliplen(name, MAX_NAME_BYTES, 32), name, bytes, MAX_NAME_BYTES);
+}
+
+/* For the functions of the interface that are written in SQL. */
+PG_FUNCTION_INFO_V1(matchmake_check_name);
+Datum
+matchmake_check_name(PG_FUNCTION_ARGS)
+{
+	name_arg(fcinfo, 0, text_to_cstring(name_arg(fcinfo, 1, "what")));
+	PG_RETURN_VOID();
+}
+
+static const char *
+nearest_name(const char *name, const char *const *candidates, int count)
+{
+	const char *nearest = NULL;
+	int least = PG_INT32_MAX;
+
+	for (int i = 0; i < count; i++)
+	{
+		/* A substitution costs two, so that a shortened name is near its full form. */
+		int edits = varstr_levenshtein(name, (int) strlen(name), candidates[i],
+									   (int) strlen(candidates[i]), 1, 1, 2, true);
+
+		if (edits < least)
+		{
+			least = edits;
+			nearest = candidates[i];
+		}
+	}
+	return nearest;
+}
+
+void
+refuse_unknown(const char *what, const char *name, const char *const *known, int count)
+{
+	if (count == 0)
+		invalid_input("unknown %s \"%s\"", what, name);
+
+	/* Drivers often show the primary message alone, so the suggestion is part of it. */
+	invalid_input("unknown %s \"%s\"; the nearest is \"%s\"", what, name,
+				  nearest_name(name, known, count));
+}
+
+void
+check_count(int count, int most, const char *what)
+{
+	if (count > most)
+		past_limit("%s has %d elements, but the limit is %d", what, count, most);
 }
 
 void
@@ -83,17 +155,22 @@ check_range(double value, double min, double max, const char *what)
 				  float8out_internal(value));
 }
 
+int
+array_count(const ArrayType *array, const char *what)
+{
+	if (ARR_NDIM(array) > 1)
+		ereport(ERROR, (errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+						errmsg("%s must have one dimension, not %d", what, ARR_NDIM(array))));
+	return ARR_NDIM(array) == 0 ? 0 : ARR_DIMS(array)[0];
+}
+
 static ArrayType *
 checked_array(Datum datum, const char *what, int *count)
 {
 	ArrayType *array = DatumGetArrayTypeP(datum);
 
-	if (ARR_NDIM(array) > 1)
-		ereport(ERROR, (errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-						errmsg("%s must have one dimension, not %d", what, ARR_NDIM(array))));
-	*count = ARR_NDIM(array) == 0 ? 0 : ARR_DIMS(array)[0];
-	if (*count > MAX_MATCH_PLAYERS)
-		past_limit("%s has %d elements, but the limit is %d", what, *count, MAX_MATCH_PLAYERS);
+	*count = array_count(array, what);
+	check_count(*count, MAX_MATCH_PLAYERS, what);
 	if (ARR_HASNULL(array) && array_contains_nulls(array))
 		ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
 						errmsg("%s must not contain nulls", what)));
@@ -149,6 +226,34 @@ check_same_length(const char *what, int count, const char *other, int other_coun
 	if (count != other_count)
 		invalid_input("%s and %s must have the same length, not %d and %d", what, other, count,
 					  other_count);
+}
+
+int
+count_teams(const int32 *team, int count)
+{
+	bool manned[MAX_MATCH_PLAYERS + 1] = {0};
+	int teams = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		if (team[i] < 1 || team[i] > count)
+			invalid_input("team[%d] must be between 1 and %d, not %d", i + 1, count, team[i]);
+		manned[team[i]] = true;
+		teams = Max(teams, team[i]);
+	}
+	for (int t = 1; t < teams; t++)
+		if (!manned[t])
+			invalid_input("team %d has no players", t);
+	if (teams < 2)
+		invalid_input("a match must have at least two teams, not %d", teams);
+	return teams;
+}
+
+void
+check_ranks(int count, int teams)
+{
+	if (count != teams)
+		invalid_input("ranks must have one element for each of the %d teams, not %d", teams, count);
 }
 
 /* A pass builds several arrays for each match, so these fill them in place. */
@@ -233,4 +338,29 @@ compare_names(const text *a, const text *b)
 	int order = memcmp(VARDATA_ANY(a), VARDATA_ANY(b), Min(a_bytes, b_bytes));
 
 	return order != 0 ? order : a_bytes - b_bytes;
+}
+
+uint64
+hash_name(const text *name)
+{
+	return hash_bytes_extended((const unsigned char *) VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name),
+							   0);
+}
+
+static int
+compare_name_pointers(const void *a, const void *b)
+{
+	return compare_names(*(text *const *) a, *(text *const *) b);
+}
+
+void
+check_players_differ(text *const *players, int count)
+{
+	text *sorted[MAX_MATCH_PLAYERS];
+
+	memcpy(sorted, players, count * sizeof(text *));
+	qsort(sorted, count, sizeof(text *), compare_name_pointers);
+	for (int i = 1; i < count; i++)
+		if (compare_names(sorted[i - 1], sorted[i]) == 0)
+			invalid_input("players has \"%s\" twice", text_to_cstring(sorted[i]));
 }

@@ -12,7 +12,6 @@
 
 #include "fmgr.h"
 #include "utils/array.h"
-#include "utils/jsonb.h"
 
 /* Raises invalid_parameter_value. */
 #define invalid_input(...)                                                                         \
@@ -24,21 +23,32 @@
 
 extern Datum required_arg(FunctionCallInfo fcinfo, int position, const char *what);
 extern text *name_arg(FunctionCallInfo fcinfo, int position, const char *what);
+extern text *optional_name_arg(FunctionCallInfo fcinfo, int position, const char *what);
+extern int32 int_arg(FunctionCallInfo fcinfo, int position, const char *what, int32 min, int32 max);
 extern double real_arg(FunctionCallInfo fcinfo, int position, const char *what, double min,
 					   double max);
 
-/* NULL for an SQL null or a JSON null. */
-extern Jsonb *optional_jsonb_arg(FunctionCallInfo fcinfo, int position);
+/* The memory that an aggregate's state lives in. Raises an error outside an aggregate. */
+extern MemoryContext aggregate_context(FunctionCallInfo fcinfo);
 
-/* A jsonb array of at most MAX_BATCH elements, for json_next(). */
-extern JsonbIterator *batch_arg(FunctionCallInfo fcinfo, int position, const char *what,
-								int *count);
+/* The function's OUT parameters as one value. nulls may be NULL. It takes fn_extra for itself. */
+extern Datum make_record(FunctionCallInfo fcinfo, Datum *values, bool *nulls);
 
 /* A name is not empty, and has at most MAX_NAME_BYTES. */
 extern void check_name(const char *name, size_t bytes, const char *what);
 
+/* Refuses a name that is not among these, and suggests the nearest that is. */
+extern void refuse_unknown(const char *what, const char *name, const char *const *known, int count)
+	__attribute__((noreturn));
+
+/* Refuses a list of too many elements. */
+extern void check_count(int count, int most, const char *what);
+
 /* Refuses NaN too. */
 extern void check_range(double value, double min, double max, const char *what);
+
+/* Refuses an array of more than one dimension. */
+extern int array_count(const ArrayType *array, const char *what);
 
 /* The elements of a one-dimensional array with no nulls and at most MAX_MATCH_PLAYERS of them. */
 extern const double *array_reals(Datum array, const char *what, int *count);
@@ -49,6 +59,11 @@ extern text **array_names(Datum array, const char *what, int *count);
 /* Raises an error unless two arrays have as many elements. */
 extern void check_same_length(const char *what, int count, const char *other, int other_count);
 
+/* Checks the arguments team, ranks and players of a match or a party. */
+extern int count_teams(const int32 *team, int count);
+extern void check_ranks(int count, int teams);
+extern void check_players_differ(text *const *players, int count);
+
 extern ArrayType *make_real_array(const double *values, int count);
 extern ArrayType *make_float_array(const float *values, int count);
 extern ArrayType *make_int_array(const int32 *values, int count);
@@ -57,5 +72,8 @@ extern ArrayType *make_text_array(text *const *values, int count);
 
 /* Byte order, which is the order of the "C" collation and so of every index on a name. */
 extern int compare_names(const text *a, const text *b);
+
+/* As hashtextextended with the seed 0, which SQL relies on to find these hashes again. */
+extern uint64 hash_name(const text *name);
 
 #endif

@@ -1,8 +1,7 @@
 /*
  * backend.c
- *		Loading the library, and what every entry point shares.
+ *		What every entry point shares: the host, the clock and locks.
  */
-#include "pg/analysis/dashboard.h"
 #include "pg/backend.h"
 
 #include "access/parallel.h"
@@ -13,12 +12,6 @@
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/timestamp.h"
-
-#include "pg/worker.h"
-
-PG_MODULE_MAGIC;
-
-PGDLLEXPORT void _PG_init(void);
 
 /* SQL's advisory locks put 1 or 2 in the tag's last field, so no application can take ours. */
 #define ADVISORY_LOCK_CLASS 0x6d6d
@@ -87,6 +80,13 @@ matchmake_now(PG_FUNCTION_ARGS)
 	PG_RETURN_TIMESTAMPTZ(clock_now());
 }
 
+TimestampTz
+parse_time(const char *written)
+{
+	return DatumGetTimestampTz(DirectFunctionCall3(
+		timestamptz_in, CStringGetDatum(written), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+}
+
 /* A check hook must not raise an error, and before version 16 timestamptz_in can only raise. */
 static bool
 parse_clock(const char *value, TimestampTz *time)
@@ -96,9 +96,7 @@ parse_clock(const char *value, TimestampTz *time)
 
 	PG_TRY();
 	{
-		*time = DatumGetTimestampTz(DirectFunctionCall3(timestamptz_in, CStringGetDatum(value),
-														ObjectIdGetDatum(InvalidOid),
-														Int32GetDatum(-1)));
+		*time = parse_time(value);
 	}
 	PG_CATCH();
 	{
@@ -139,6 +137,14 @@ static void
 assign_clock(const char *value, void *extra)
 {
 	clock_value = *(TimestampTz *) extra;
+}
+
+void
+define_clock_setting(void)
+{
+	DefineCustomStringVariable("matchmake.clock", "Replaces the time for this connection.",
+							   "Empty for the real time.", &clock_setting, "", PGC_SUSET,
+							   GUC_NOT_IN_SAMPLE, check_clock, assign_clock, NULL);
 }
 
 static LOCKTAG
@@ -204,16 +210,4 @@ void
 wait_for_holders(LockKind kind, int32 id)
 {
 	WaitForLockers(tag_of(kind, id), ExclusiveLock, false);
-}
-
-void
-_PG_init(void)
-{
-	DefineCustomStringVariable("matchmake.clock", "Replaces the time for this connection.",
-							   "Empty for the real time.", &clock_setting, "", PGC_SUSET,
-							   GUC_NOT_IN_SAMPLE, check_clock, assign_clock, NULL);
-	define_chart_js_setting();
-	MarkGUCPrefixReserved("matchmake");
-	if (process_shared_preload_libraries_in_progress)
-		register_launcher();
 }

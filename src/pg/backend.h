@@ -38,6 +38,10 @@ check_core(CoreStatus status)
 /* The setting matchmake.clock, or else the time at this instant. */
 extern TimestampTz clock_now(void);
 extern bool clock_is_set(void);
+extern void define_clock_setting(void);
+
+/* As a cast from text to timestamptz. */
+extern TimestampTz parse_time(const char *written);
 
 static inline double
 seconds_between(TimestampTz from, TimestampTz to)

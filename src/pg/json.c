@@ -6,13 +6,13 @@
 
 #include "common/shortest_dec.h"
 #include "mb/pg_wchar.h"
+#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/numeric.h"
 
 #include "core/bounds.h"
 #include "pg/argument.h"
-#include "pg/settings.h"
 
 #define EXCERPT_BYTES 60
 
@@ -72,6 +72,16 @@ json_as_array(const JsonbValue *value, const char *what)
 	return value->val.binary.data;
 }
 
+JsonbContainer *
+json_as_list(const JsonbValue *value, const char *what, int most, int *count)
+{
+	JsonbContainer *array = json_as_array(value, what);
+
+	*count = JsonContainerSize(array);
+	check_count(*count, most, what);
+	return array;
+}
+
 bool
 json_as_bool(const JsonbValue *value, const char *what)
 {
@@ -123,9 +133,13 @@ json_as_name(const JsonbValue *value, const char *what)
 text *
 json_as_label(const JsonbValue *value, const char *what)
 {
-	if (value->type == jbvNumeric)
-		return cstring_to_text(json_excerpt(value));
-	return json_as_name(value, what);
+	if (value->type != jbvNumeric)
+		return json_as_name(value, what);
+
+	JsonbValue digits = json_string(
+		DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(value->val.numeric))));
+
+	return json_as_name(&digits, what);
 }
 
 bool
@@ -161,14 +175,9 @@ void
 json_unknown_key(const JsonbValue *key, const char *what, const char *const *keys, int count)
 {
 	const char *given = key->val.string.val;
-	char *name = pnstrdup(given, pg_mbcliplen(given, key->val.string.len, EXCERPT_BYTES));
+	int bytes = pg_mbcliplen(given, key->val.string.len, EXCERPT_BYTES);
 
-	if (count == 0)
-		invalid_input("unknown %s \"%s\"", what, name);
-
-	/* Drivers often show the primary message alone, so the suggestion is part of it. */
-	invalid_input("unknown %s \"%s\"; the nearest is \"%s\"", what, name,
-				  nearest_name(name, keys, count));
+	refuse_unknown(what, pnstrdup(given, bytes), keys, count);
 }
 
 void
@@ -266,7 +275,7 @@ json_split_fields(JsonbContainer *object, const char *what, const char *const *k
 				  JsonbValue *fields)
 {
 	JsonbIterator *members = JsonbIteratorInit(object);
-	JsonbValue key;
+	JsonbValue key = {0};
 	JsonbValue value;
 
 	for (int i = 0; i < count; i++)
@@ -281,4 +290,81 @@ json_split_fields(JsonbContainer *object, const char *what, const char *const *k
 			json_unknown_key(&key, what, keys, count);
 		fields[i] = value;
 	}
+}
+
+/* Pushes an object: the members of target, which may be NULL, with the patch applied. */
+static JsonbValue *
+push_patched(JsonbParseState **state, JsonbContainer *target, JsonbContainer *patch)
+{
+	JsonbIterator *members;
+	JsonbValue key;
+	JsonbValue value;
+	JsonbValue other;
+
+	check_stack_depth();
+	pushJsonbValue(state, WJB_BEGIN_OBJECT, NULL);
+
+	for (members = target ? JsonbIteratorInit(target) : NULL; json_next(&members, &key, &value);)
+	{
+		if (getKeyJsonValueFromContainer(patch, key.val.string.val, key.val.string.len, &other))
+			continue;
+		pushJsonbValue(state, WJB_KEY, &key);
+		pushJsonbValue(state, WJB_VALUE, &value);
+	}
+
+	for (members = JsonbIteratorInit(patch); json_next(&members, &key, &value);)
+	{
+		bool known = target != NULL && getKeyJsonValueFromContainer(target, key.val.string.val,
+																	key.val.string.len, &other);
+
+		if (value.type == jbvNull)
+			continue;
+		pushJsonbValue(state, WJB_KEY, &key);
+		if (json_is_object(&value))
+			push_patched(state, known && json_is_object(&other) ? other.val.binary.data : NULL,
+						 value.val.binary.data);
+		else
+			pushJsonbValue(state, WJB_VALUE, &value);
+	}
+	return pushJsonbValue(state, WJB_END_OBJECT, NULL);
+}
+
+Jsonb *
+json_merge_patch(Jsonb *object, Jsonb *patch)
+{
+	JsonbParseState *state = NULL;
+
+	return JsonbValueToJsonb(
+		push_patched(&state, object != NULL ? &object->root : NULL, &patch->root));
+}
+
+Jsonb *
+object_arg(FunctionCallInfo fcinfo, int position, const char *what)
+{
+	Jsonb *document = DatumGetJsonbP(required_arg(fcinfo, position, what));
+	JsonbValue root = json_root(document);
+
+	json_check_size(VARSIZE(document), what);
+	json_as_object(&root, what);
+	return document;
+}
+
+Jsonb *
+optional_jsonb_arg(FunctionCallInfo fcinfo, int position)
+{
+	if (PG_ARGISNULL(position))
+		return NULL;
+
+	Jsonb *document = PG_GETARG_JSONB_P(position);
+	JsonbValue scalar;
+
+	return JsonbExtractScalar(&document->root, &scalar) && scalar.type == jbvNull ? NULL : document;
+}
+
+JsonbIterator *
+batch_arg(FunctionCallInfo fcinfo, int position, const char *what, int *count)
+{
+	JsonbValue given = json_root(DatumGetJsonbP(required_arg(fcinfo, position, what)));
+
+	return JsonbIteratorInit(json_as_list(&given, what, MAX_BATCH, count));
 }

@@ -9,6 +9,7 @@
 
 #include "postgres.h"
 
+#include "fmgr.h"
 #include "utils/jsonb.h"
 
 /* The document as a value: a scalar, or a container in binary form. */
@@ -24,6 +25,8 @@ extern void json_wrong_type(const JsonbValue *value, const char *what, const cha
 
 extern JsonbContainer *json_as_object(const JsonbValue *value, const char *what);
 extern JsonbContainer *json_as_array(const JsonbValue *value, const char *what);
+extern JsonbContainer *json_as_list(const JsonbValue *value, const char *what, int most,
+									int *count);
 extern bool json_as_bool(const JsonbValue *value, const char *what);
 extern double json_as_real(const JsonbValue *value, const char *what, double min, double max);
 extern int64 json_as_integer(const JsonbValue *value, const char *what, double min, double max);
@@ -70,5 +73,18 @@ extern JsonbValue json_integer(int64 number);
 extern void json_push_key(JsonbParseState **state, const char *key);
 extern void json_push_member(JsonbParseState **state, const char *key, JsonbValue value);
 extern void json_push_element(JsonbParseState **state, JsonbValue value);
+
+/* Applies an RFC 7396 merge patch, itself an object, to an object or to NULL for an empty one. */
+extern Jsonb *json_merge_patch(Jsonb *object, Jsonb *patch);
+
+/* An object of at most MAX_DOCUMENT_BYTES. */
+extern Jsonb *object_arg(FunctionCallInfo fcinfo, int position, const char *what);
+
+/* NULL for an SQL null or a JSON null. */
+extern Jsonb *optional_jsonb_arg(FunctionCallInfo fcinfo, int position);
+
+/* An array of at most MAX_BATCH elements, for json_next(). */
+extern JsonbIterator *batch_arg(FunctionCallInfo fcinfo, int position, const char *what,
+								int *count);
 
 #endif

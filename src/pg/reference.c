@@ -55,7 +55,7 @@ default_value(const Setting *setting)
 		case SETTING_REAL:
 			return isfinite(setting->fallback) && setting->fallback >= setting->min &&
 						   setting->fallback <= setting->max
-					   ? psprintf("%g", setting->fallback)
+					   ? psprintf(setting->fallback < 1e6 ? "%g" : "%.0f", setting->fallback)
 					   : NULL;
 		case SETTING_CHOICE:
 			return setting->choices[(int) setting->fallback];

@@ -1,14 +1,12 @@
 /*
  * settings.c
- *		Reads jsonb settings into the structs that core/setting.h describes, and writes them back.
+ *		Reads jsonb settings into the structs that core/setting.h describes.
  */
 #include "pg/settings.h"
 
 #include "lib/stringinfo.h"
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
-#include "utils/varlena.h"
 
 #include "core/bounds.h"
 #include "pg/argument.h"
@@ -16,32 +14,6 @@
 
 static void read_object(JsonbContainer *object, const SettingGroup *groups, const char *path,
 						bool fresh);
-static void write_object(JsonbParseState **state, const Setting *settings, const void *target);
-
-const char *
-nearest_name(const char *name, const char *const *candidates, int count)
-{
-	const char *nearest = NULL;
-	int least = PG_INT32_MAX;
-
-	for (int i = 0; i < count; i++)
-	{
-		/* A substitution costs two, so that a shortened name is near its full form. */
-		int edits = varstr_levenshtein(name, (int) strlen(name), candidates[i],
-									   (int) strlen(candidates[i]), 1, 1, 2, true);
-
-		if (edits < least)
-		{
-			least = edits;
-			nearest = candidates[i];
-		}
-	}
-	return nearest;
-}
-
-/*
- * Reading
- */
 
 static int
 read_choice(const JsonbValue *value, const Setting *setting, const char *what)
@@ -105,30 +77,18 @@ read_curve(const JsonbValue *value, const Setting *setting, const char *what)
 	return (Curve){count, points};
 }
 
-static size_t
-item_size(const Setting *setting)
-{
-	return setting->type == SETTING_REALS	? sizeof(double)
-		   : setting->type == SETTING_TEXTS ? sizeof(char *)
-											: setting->item_size;
-}
-
 static SettingList
 read_list(const JsonbValue *value, const Setting *setting, const char *path, const char *what)
 {
-	JsonbContainer *array = json_as_array(value, what);
-	int count = JsonContainerSize(array);
-
-	if (count > MAX_LIST_ITEMS)
-		past_limit("%s has %d items, but the limit is %d", what, count, MAX_LIST_ITEMS);
-
-	char *items = palloc0(count * item_size(setting));
+	int count;
+	JsonbContainer *array = json_as_list(value, what, MAX_LIST_ITEMS, &count);
+	char *items = palloc0(count * setting_item_size(setting));
 	const char *item_what = psprintf("each item of %s", what);
 
 	for (int i = 0; i < count; i++)
 	{
 		JsonbValue *element = getIthJsonbValueFromContainer(array, i);
-		void *item = items + i * item_size(setting);
+		void *item = items + i * setting_item_size(setting);
 
 		if (setting->type == SETTING_REALS)
 			*(double *) item = json_as_real(element, item_what, setting->min, setting->max);
@@ -281,212 +241,6 @@ settings_peek(Jsonb *document, const Setting *settings, void *target)
 {
 	setting_defaults(settings, target);
 	read_group(checked_document(document), (SettingGroup){settings, target}, "", true);
-}
-
-/*
- * Writing
- */
-
-static void
-write_curve(JsonbParseState **state, const Curve *curve)
-{
-	if (curve->count == 1 && isfinite(curve->points[0].y))
-	{
-		JsonbValue number = json_real(curve->points[0].y);
-
-		pushJsonbValue(state, WJB_VALUE, &number);
-		return;
-	}
-	pushJsonbValue(state, WJB_BEGIN_ARRAY, NULL);
-	for (int i = 0; i < curve->count; i++)
-	{
-		pushJsonbValue(state, WJB_BEGIN_ARRAY, NULL);
-		json_push_element(state, json_real(curve->points[i].x));
-		json_push_element(state, json_real(curve->points[i].y));
-		pushJsonbValue(state, WJB_END_ARRAY, NULL);
-	}
-	pushJsonbValue(state, WJB_END_ARRAY, NULL);
-}
-
-static void
-write_list(JsonbParseState **state, const Setting *setting, const SettingList *list)
-{
-	pushJsonbValue(state, WJB_BEGIN_ARRAY, NULL);
-	for (int i = 0; i < list->count; i++)
-	{
-		const void *item = (const char *) list->items + i * item_size(setting);
-
-		if (setting->type == SETTING_REALS)
-			json_push_element(state, json_real(*(const double *) item));
-		else if (setting->type == SETTING_TEXTS)
-			json_push_element(state, json_string(*(const char *const *) item));
-		else
-			write_object(state, setting->members, item);
-	}
-	pushJsonbValue(state, WJB_END_ARRAY, NULL);
-}
-
-static bool has_any_value(const Setting *settings, const void *target);
-
-static bool
-has_value(const Setting *setting, const void *target)
-{
-	const void *field = (const char *) target + setting->offset;
-
-	switch (setting->type)
-	{
-		case SETTING_REAL:
-			return isfinite(*(const double *) field);
-		case SETTING_INT:
-			/* A default outside the range stands for a value left out. */
-			return *(const int *) field >= setting->min && *(const int *) field <= setting->max;
-		case SETTING_TEXT:
-		case SETTING_JSON:
-			return *(const void *const *) field != NULL;
-		case SETTING_CURVE:
-			return ((const Curve *) field)->count > 0;
-		case SETTING_REALS:
-		case SETTING_TEXTS:
-		case SETTING_LIST:
-			return ((const SettingList *) field)->count > 0;
-		case SETTING_OBJECT:
-			return has_any_value(setting->members, field);
-		default:
-			return true;
-	}
-}
-
-/* An object that lacks a required member was itself left out. */
-static bool
-has_any_value(const Setting *settings, const void *target)
-{
-	bool any = false;
-
-	for (const Setting *setting = settings; setting->name != NULL; setting++)
-	{
-		if (has_value(setting, target))
-			any = true;
-		else if (setting->required)
-			return false;
-	}
-	return any;
-}
-
-static void
-write_member(JsonbParseState **state, const Setting *setting, const void *target)
-{
-	const void *field = (const char *) target + setting->offset;
-	JsonbValue value;
-
-	json_push_key(state, setting->name);
-	switch (setting->type)
-	{
-		case SETTING_BOOL:
-			value = (JsonbValue){.type = jbvBool, .val.boolean = *(const bool *) field};
-			break;
-		case SETTING_INT:
-			value = json_integer(*(const int *) field);
-			break;
-		case SETTING_REAL:
-			value = json_real(*(const double *) field);
-			break;
-		case SETTING_CHOICE:
-			value = json_string(setting->choices[*(const int *) field]);
-			break;
-		case SETTING_TEXT:
-			value = json_string(*(const char *const *) field);
-			break;
-		case SETTING_JSON:
-			value = json_root(*(Jsonb *const *) field);
-			break;
-		case SETTING_CURVE:
-			write_curve(state, field);
-			return;
-		case SETTING_REALS:
-		case SETTING_TEXTS:
-		case SETTING_LIST:
-			write_list(state, setting, field);
-			return;
-		case SETTING_OBJECT:
-			write_object(state, setting->members, field);
-			return;
-	}
-	pushJsonbValue(state, WJB_VALUE, &value);
-}
-
-static JsonbValue *
-write_groups(JsonbParseState **state, const SettingGroup *groups)
-{
-	pushJsonbValue(state, WJB_BEGIN_OBJECT, NULL);
-	for (const SettingGroup *group = groups; group->settings != NULL; group++)
-		for (const Setting *setting = group->settings; setting->name != NULL; setting++)
-			if (has_value(setting, group->target))
-				write_member(state, setting, group->target);
-	return pushJsonbValue(state, WJB_END_OBJECT, NULL);
-}
-
-static void
-write_object(JsonbParseState **state, const Setting *settings, const void *target)
-{
-	write_groups(state, (SettingGroup[]){{settings, unconstify(void *, target)}, {0}});
-}
-
-Jsonb *
-settings_write(const SettingGroup *groups)
-{
-	JsonbParseState *state = NULL;
-
-	return JsonbValueToJsonb(write_groups(&state, groups));
-}
-
-/*
- * Patching
- */
-
-/* Pushes an object: the members of target, which may be NULL, with the patch applied. */
-static JsonbValue *
-push_patched(JsonbParseState **state, JsonbContainer *target, JsonbContainer *patch)
-{
-	JsonbIterator *members;
-	JsonbValue key;
-	JsonbValue value;
-	JsonbValue other;
-
-	check_stack_depth();
-	pushJsonbValue(state, WJB_BEGIN_OBJECT, NULL);
-
-	for (members = target ? JsonbIteratorInit(target) : NULL; json_next(&members, &key, &value);)
-	{
-		if (getKeyJsonValueFromContainer(patch, key.val.string.val, key.val.string.len, &other))
-			continue;
-		pushJsonbValue(state, WJB_KEY, &key);
-		pushJsonbValue(state, WJB_VALUE, &value);
-	}
-
-	for (members = JsonbIteratorInit(patch); json_next(&members, &key, &value);)
-	{
-		bool known = target != NULL && getKeyJsonValueFromContainer(target, key.val.string.val,
-																	key.val.string.len, &other);
-
-		if (value.type == jbvNull)
-			continue;
-		pushJsonbValue(state, WJB_KEY, &key);
-		if (json_is_object(&value))
-			push_patched(state, known && json_is_object(&other) ? other.val.binary.data : NULL,
-						 value.val.binary.data);
-		else
-			pushJsonbValue(state, WJB_VALUE, &value);
-	}
-	return pushJsonbValue(state, WJB_END_OBJECT, NULL);
-}
-
-Jsonb *
-settings_patch(Jsonb *document, Jsonb *patch)
-{
-	JsonbParseState *state = NULL;
-
-	return JsonbValueToJsonb(
-		push_patched(&state, checked_document(document), checked_document(patch)));
 }
 
 /*

@@ -1,6 +1,6 @@
 /*
  * settings.h
- *		Reads jsonb settings into the structs that core/setting.h describes.
+ *		Reads jsonb settings into the structs that core/setting.h describes, and writes them back.
  */
 #ifndef MATCHMAKE_SETTINGS_H
 #define MATCHMAKE_SETTINGS_H
@@ -34,16 +34,10 @@ extern void settings_peek(Jsonb *document, const Setting *settings, void *target
 /* The targets' values as a document, defaults included. */
 extern Jsonb *settings_write(const SettingGroup *groups);
 
-/* Applies an RFC 7396 merge patch. */
-extern Jsonb *settings_patch(Jsonb *document, Jsonb *patch);
-
 /*
  * What parse() made of this object's document, kept until the document changes. The result lives
  * at least to the end of the transaction. The caller owns a static *cache that starts as NULL.
  */
 extern void *settings_cached(HTAB **cache, int32 id, Jsonb *document, void *(*parse)(Jsonb *) );
-
-/* The candidate that is fewest edits from a mistyped name. */
-extern const char *nearest_name(const char *name, const char *const *candidates, int count);
 
 #endif

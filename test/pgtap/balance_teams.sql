@@ -20,7 +20,7 @@ SELECT throws_ok($$SELECT matchmake.balance_teams('{1,1,1,1,1,1,1,1}', party => 
 SELECT throws_ok(format('SELECT matchmake.balance_teams(%s)', arguments), code, NULL, arguments) FROM (VALUES
     ($$'{1,2,3}'$$, '22023'), ($$'{}'$$, '22023'), ($$'{1,NaN}'$$, '22023'), ($$'{1,Infinity}'$$, '22023'),
     ($$'{1,2}', 0$$, '22023'), ($$'{1,2}', 2, '{1}'$$, '22023'), ($$'{1,2}', 2, '{1,1}'$$, '22023'),
-    ($$'{1,2}', 2, '{{1},{2}}'$$, '22023'), ('NULL', '22004'), ($$'{1,2}', NULL$$, '22004'), ($$'{1,NULL}'$$, '22004'),
+    ($$'{1,2}', 2, '{{1},{2}}'$$, '2202E'), ('NULL', '22004'), ($$'{1,2}', NULL$$, '22004'), ($$'{1,NULL}'$$, '22004'),
     ('array_fill(1::float8, ''{1002}'')', '54000')
 ) cases (arguments, code);
 

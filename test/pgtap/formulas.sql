@@ -66,7 +66,7 @@ SELECT throws_ok('SELECT ' || call, code, message, call) FROM (VALUES
     ($$trueskill_quality('{1,Infinity}', '{1,1}', '{1,2}')$$, '22023', NULL),
     ($$win_probability('{1,2}', '{1,1}', '{1,2}', beta => 0)$$, '22023', NULL),
     ($$win_probability(array_fill(1, '{1001}'), '{}', '{}')$$, '54000', NULL),
-    ($$weng_lin_update('{1,2}', '{1,1}', '{1,2}', '{1,2}', 'bradley')$$, '22023', 'unknown model "bradley"'),
+    ($$weng_lin_update('{1,2}', '{1,1}', '{1,2}', '{1,2}', 'bradley')$$, '22023', 'unknown model "bradley"; the nearest is "bradley_terry"'),
     ($$glicko2_update(1500, 200, 0, '{}', '{}', '{}')$$, '22023', NULL),
     ($$glicko2_update(1500, 200, 0.06, '{1}', '{1}', '{}')$$, '22023', NULL)
 ) AS bad (call, code, message);

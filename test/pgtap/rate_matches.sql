@@ -62,7 +62,7 @@ FROM (VALUES
     ($$(1,'a',1,1), (1,'b',2,2), (2,'a',1,1), (2,'b',2,2), (1,'c',1,1), (1,'d',2,2)$$, '22023',
      'the rows of match 1 are not together'),
     ($$(1,'a',1,1), (1,'b',1,1)$$, '22023', 'match 1 has only one team'),
-    ($$(1,'a',1,1), (1,'a',2,2)$$, '22023', 'player "a" is in match 1 twice'),
+    ($$(1,'a',1,1), (1,'a',2,2)$$, '22023', 'match 1 has player "a" twice'),
     ($$(1,'a',1,1), (1,'b',1,2)$$, '22023', 'team 1 of match 1 has the different ranks 1 and 2'),
     ($$(1,'a',1,1), (1,NULL,2,2)$$, '22004', 'player must not be null'),
     ($$(1,'a',1,1), (1,'b',2,NULL)$$, '22004', 'rank must not be null'),

@@ -91,7 +91,10 @@ SELECT is(state('trueskill2'), (SELECT state FROM live WHERE model = 'trueskill2
 SELECT matchmake.create_ladder(name) FROM unnest('{wrong,right,late}'::text[]) name;
 SELECT play('right', m), play('wrong', m, CASE m WHEN 2 THEN '{3,2,1}'::int[] END) FROM generate_series(1, 9) m;
 SELECT isnt(state('wrong'), state('right'));
-SELECT matchmake.correct_result(id_of('wrong', '2'), '{2,0,1}');
+CREATE TEMP TABLE corrected AS SELECT * FROM matchmake.correct_result(id_of('wrong', '2'), '{2,0,1}');
+SELECT set_eq('TABLE corrected', $$
+    SELECT match_id, player, team, mu_before, sigma_before, mu_after, sigma_after
+    FROM matchmake.match_players WHERE match_id = id_of('wrong', '2')$$, 'a correction returns the new ratings');
 SELECT is(state('wrong'), state('right'), 'a correction keeps the stats and details');
 SELECT matchmake.correct_result(id_of('wrong', '2'), '{2,0,1}', details => '{"importance": 0}');
 SELECT isnt(state('wrong'), state('right'), 'unless it replaces them');

@@ -218,7 +218,7 @@ SELECT is(refusal(format('SELECT fresh(%L)', settings)), message) FROM (VALUES
     ('{"named_teams": [{"name": "a", "size": 600}, {"name": "b", "size": 600}]}',
      'a match of 1200 players is more than the limit of 1000'),
     (jsonb_build_object('equal', (SELECT jsonb_agg(n::text) FROM generate_series(1, 17) n))::text,
-     'setting "equal" has 17 items, but the limit is 16')
+     'setting "equal" has 17 elements, but the limit is 16')
 ) cases (settings, message);
 
 SELECT fresh('{"team_size": 2, "roles": [{"name": "tank"}, {"name": "healer"}], "overlap": [{"attribute": "map"}],

@@ -70,7 +70,7 @@ settings_pass_limit(const MatchSettings *settings, Reason *reason)
 
 		if ((setting->type == SETTING_LIST || setting->type == SETTING_TEXTS) &&
 			list != &settings->named_teams && list->count > MAX_RULE_ITEMS)
-			return give_reason(reason, "setting \"%s\" has %d items, but the limit is %d",
+			return give_reason(reason, "setting \"%s\" has %d elements, but the limit is %d",
 							   setting->name, list->count, MAX_RULE_ITEMS);
 	}
 	return match_size(settings) > MAX_MATCH_PLAYERS &&

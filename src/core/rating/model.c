@@ -83,7 +83,8 @@ model_beta(const Model *model)
 	return model_type(model)->beta(model);
 }
 
-double
+/* A rating that the player very likely deserves, such as mu - 3 sigma. */
+static double
 conservative_rating(const Model *model, double mu, double sigma)
 {
 	return mu - model_type(model)->caution * sigma;

@@ -161,9 +161,6 @@ extern double model_beta(const Model *model);
 
 extern const char *model_name(const Model *model);
 
-/* A rating that the player very likely deserves, such as mu - 3 sigma. */
-extern double conservative_rating(const Model *model, double mu, double sigma);
-
 extern Rating new_rating(const Model *model);
 
 /* The rating's sigma at a later time, grown by the player's absence. */

@@ -41,8 +41,7 @@ enum
 static ArrayType *
 state_arg(FunctionCallInfo fcinfo, int position, int length)
 {
-	if (!AggCheckCallContext(fcinfo, NULL))
-		invalid_input("only an aggregate may call this function");
+	aggregate_context(fcinfo);
 
 	ArrayType *state = PG_GETARG_ARRAYTYPE_P(position);
 
@@ -144,12 +143,6 @@ wilson_end(double p, double n, double z)
 	return Float8GetDatum(z < 0 ? Max(Min(end, p), 0) : Min(Max(end, p), 1));
 }
 
-static Datum
-make_record(TupleDesc layout, Datum *values)
-{
-	return HeapTupleGetDatum(heap_form_tuple(layout, values, palloc0(layout->natts)));
-}
-
 PG_FUNCTION_INFO_V1(matchmake_wilson_interval);
 Datum
 matchmake_wilson_interval(PG_FUNCTION_ARGS)
@@ -157,20 +150,13 @@ matchmake_wilson_interval(PG_FUNCTION_ARGS)
 	double trials = real_arg(fcinfo, 1, "trials", 0, 1e18);
 	double successes = real_arg(fcinfo, 0, "successes", 0, trials);
 	double rate = successes / trials;
-	TupleDesc layout = fcinfo->flinfo->fn_extra;
 
 	if (trials == 0)
 		PG_RETURN_NULL();
-	if (layout == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
-
-		get_call_result_type(fcinfo, NULL, &layout);
-		layout = fcinfo->flinfo->fn_extra = BlessTupleDesc(layout);
-		MemoryContextSwitchTo(caller);
-	}
-	return make_record(layout, (Datum[]){Float8GetDatum(rate), wilson_end(rate, trials, -Z_95),
-										 wilson_end(rate, trials, Z_95)});
+	return make_record(fcinfo,
+					   (Datum[]){Float8GetDatum(rate), wilson_end(rate, trials, -Z_95),
+								 wilson_end(rate, trials, Z_95)},
+					   NULL);
 }
 
 PG_FUNCTION_INFO_V1(matchmake_calibration_final);
@@ -191,12 +177,17 @@ matchmake_calibration_final(PG_FUNCTION_ARGS)
 			continue;
 
 		double rate = bin[BIN_WINS] / n;
+		Datum values[] = {Float8GetDatum((double) i / BINS),
+						  Float8GetDatum((i + 1.0) / BINS),
+						  Int64GetDatum((int64) n),
+						  Int64GetDatum((int64) bin[BIN_WINS]),
+						  Float8GetDatum(bin[BIN_FORECAST] / n),
+						  Float8GetDatum(rate),
+						  wilson_end(rate, n, -Z_95),
+						  wilson_end(rate, n, Z_95)};
+		bool nulls[lengthof(values)] = {0};
 
-		rows[count++] = make_record(
-			layout, (Datum[]){Float8GetDatum((double) i / BINS), Float8GetDatum((i + 1.0) / BINS),
-							  Int64GetDatum((int64) n), Int64GetDatum((int64) bin[BIN_WINS]),
-							  Float8GetDatum(bin[BIN_FORECAST] / n), Float8GetDatum(rate),
-							  wilson_end(rate, n, -Z_95), wilson_end(rate, n, Z_95)});
+		rows[count++] = HeapTupleGetDatum(heap_form_tuple(layout, values, nulls));
 	}
 	if (count == 0)
 		PG_RETURN_NULL();

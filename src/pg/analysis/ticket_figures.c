@@ -47,11 +47,7 @@ typedef struct TicketSums
 static TicketSums *
 tally_with_room(FunctionCallInfo fcinfo)
 {
-	MemoryContext context;
-
-	if (!AggCheckCallContext(fcinfo, &context))
-		invalid_input("only an aggregate may call this function");
-
+	MemoryContext context = aggregate_context(fcinfo);
 	TicketSums *tally = PG_ARGISNULL(ARG_STATE)
 							? MemoryContextAllocZero(context, sizeof(TicketSums))
 							: (TicketSums *) PG_GETARG_POINTER(ARG_STATE);

@@ -6,6 +6,8 @@
 #define MATCHMAKE_BATCH_H
 
 #include "pg/argument.h"
+
+#include "utils/jsonb.h"
 #include "pg/event/event.h"
 #include "pg/store.h"
 

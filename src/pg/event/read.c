@@ -126,13 +126,11 @@ matchmake_read_events(PG_FUNCTION_ARGS)
 {
 	Reader reader = {
 		.consumer = name_arg(fcinfo, 0, "consumer"),
-		.left = DatumGetInt32(required_arg(fcinfo, 1, "max")),
+		.left = int_arg(fcinfo, 1, "max", 1, MAX_BATCH),
 		.output = (ReturnSetInfo *) fcinfo->resultinfo,
 		.scratch =
 			AllocSetContextCreate(CurrentMemoryContext, "matchmake event", ALLOCSET_DEFAULT_SIZES),
 	};
-
-	check_range(reader.left, 1, MAX_BATCH, "max");
 
 	/* A standby cannot see the writers' locks. */
 	PreventCommandDuringRecovery("read_events");

@@ -52,12 +52,12 @@ without_parameters(Jsonb *settings)
 static Jsonb *
 patched_settings(const Ladder *ladder, Jsonb *patch)
 {
-	Jsonb *settings = settings_patch(ladder->settings, patch);
+	Jsonb *settings = json_merge_patch(ladder->settings, patch);
 	Model chosen;
 
 	settings_peek(settings, model_choice_setting, &chosen);
 	if (chosen.kind != ladder->model.kind)
-		settings = settings_patch(without_parameters(ladder->settings), patch);
+		settings = json_merge_patch(without_parameters(ladder->settings), patch);
 	return settings;
 }
 
@@ -109,7 +109,7 @@ PG_FUNCTION_INFO_V1(matchmake_create_ladder);
 Datum
 matchmake_create_ladder(PG_FUNCTION_ARGS)
 {
-	ladder_create(name_arg(fcinfo, 0, "name"), optional_jsonb_arg(fcinfo, 1));
+	ladder_create(name_arg(fcinfo, 0, "name"), object_arg(fcinfo, 1, "settings"));
 	PG_RETURN_VOID();
 }
 
@@ -118,7 +118,7 @@ Datum
 matchmake_alter_ladder(PG_FUNCTION_ARGS)
 {
 	ladder_alter(ladder_by_name(name_arg(fcinfo, 0, "name"), false),
-				 DatumGetJsonbP(required_arg(fcinfo, 1, "settings")));
+				 object_arg(fcinfo, 1, "settings"));
 	PG_RETURN_VOID();
 }
 

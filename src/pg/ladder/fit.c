@@ -112,7 +112,7 @@ enum
 	FIT_OUTCOME,
 	FIT_PARAMETERS,
 	FIT_FITTED_MATCHES,
-	FIT_HELD_OUT_MATCHES,
+	FIT_HOLDOUT_MATCHES,
 	FIT_OLD_LOG_LOSS,
 	FIT_LOG_LOSS,
 	FIT_OLD_ACCURACY,
@@ -128,7 +128,6 @@ matchmake_fit_ladder(PG_FUNCTION_ARGS)
 	History *history = load_history(ladder);
 	const char *refusal = shortage(history);
 	Fit fit = {0};
-	TupleDesc columns;
 	bool nulls[FIT_COLUMNS] = {false};
 
 	if (refusal == NULL)
@@ -153,8 +152,7 @@ matchmake_fit_ladder(PG_FUNCTION_ARGS)
 
 	for (int column = FIT_OLD_LOG_LOSS; column < FIT_COLUMNS; column++)
 		nulls[column] = fit.after.matches == 0;
-	get_call_result_type(fcinfo, NULL, &columns);
-	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, nulls));
+	return make_record(fcinfo, values, nulls);
 }
 
 /* Another model starts from its defaults, and from those settings that no scale bears on. */

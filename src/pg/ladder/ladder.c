@@ -9,6 +9,7 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/json.h"
 #include "pg/ladder/stale.h"
 #include "pg/novice/training_settings.h"
 #include "pg/rating/model_settings.h"
@@ -230,17 +231,12 @@ ladder_tier_name(const Ladder *ladder, double rating)
 	return tier < 0 ? NULL : cstring_to_text(((const Tier *) ladder->tiers.items)[tier].name);
 }
 
-static Jsonb *
-empty_object(void)
-{
-	return settings_write((SettingGroup[]){{0}});
-}
-
 const Ladder *
 ladder_create(text *name, Jsonb *settings)
 {
 	/* As a patch, so that nulls are left out. */
-	settings = settings == NULL ? empty_object() : settings_patch(empty_object(), settings);
+	settings =
+		settings != NULL ? json_merge_patch(NULL, settings) : settings_write((SettingGroup[]){{0}});
 	parse_ladder(settings);
 
 	Store *store = store_open("ladder", STORE_WRITE);

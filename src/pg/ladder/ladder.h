@@ -79,8 +79,6 @@ typedef struct Report
 	const int32 *ranks;
 	Jsonb *stats;	/* may be NULL */
 	Jsonb *details; /* may be NULL */
-
-	bool repeated; /* set by rate_reports(): the match had this result already */
 } Report;
 
 /*

@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "funcapi.h"
 #include "utils/builtins.h"
 
 #include "pg/argument.h"
@@ -22,16 +21,10 @@ matchmake_mode_rating(PG_FUNCTION_ARGS)
 	Store *store = store_open("rating", STORE_READ);
 	double mu;
 	double sigma;
-	TupleDesc columns;
 
 	roster_read_new(roster, store);
 	store_close(store);
 	rating_in_mode(&ladder->model, &roster->ratings[player], mode, &mu, &sigma);
 	roster_free(roster);
-
-	Datum values[] = {Float8GetDatum(mu), Float8GetDatum(sigma)};
-	bool nulls[lengthof(values)] = {false};
-
-	get_call_result_type(fcinfo, NULL, &columns);
-	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, nulls));
+	return make_record(fcinfo, (Datum[]){Float8GetDatum(mu), Float8GetDatum(sigma)}, NULL);
 }

@@ -17,6 +17,7 @@
 #include "core/rating/undo.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/json.h"
 #include "pg/ladder/snapshot.h"
 #include "pg/ladder/stale.h"
 #include "pg/novice/serve.h"
@@ -233,7 +234,6 @@ rate_on_ladder(BatchItem **entries, int count)
 		LadderResult *earlier = earlier_result(results, ladder, entries[i]);
 
 		CHECK_FOR_INTERRUPTS();
-		entries[i]->report->repeated = earlier != NULL;
 		if (earlier != NULL)
 		{
 			result_check_repeat(result, earlier, false);
@@ -263,7 +263,7 @@ rate_on_ladder(BatchItem **entries, int count)
 	roster_free(roster);
 }
 
-static void
+void
 return_changes(ReturnSetInfo *output, const LadderResult *result)
 {
 	for (int i = 0; i < result->match.count; i++)
@@ -315,7 +315,7 @@ matchmake_record_result(PG_FUNCTION_ARGS)
 {
 	Report report = {.ladder = ladder_arg(fcinfo, 0),
 					 .played_at = PG_ARGISNULL(4) ? PLAYED_NOW : PG_GETARG_TIMESTAMPTZ(4),
-					 .external_id = PG_ARGISNULL(5) ? NULL : name_arg(fcinfo, 5, "external_id"),
+					 .external_id = optional_name_arg(fcinfo, 5, "external_id"),
 					 .stats = optional_jsonb_arg(fcinfo, 6),
 					 .details = optional_jsonb_arg(fcinfo, 7)};
 	int team_count;

@@ -7,11 +7,13 @@
  */
 #include "pg/ladder/rebuild.h"
 
+#include "funcapi.h"
 #include "lib/qunique.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "pg/argument.h"
+#include "pg/json.h"
 #include "pg/ladder/result.h"
 
 /* A result that a call names, on a ladder that is locked against all others. */
@@ -223,5 +225,14 @@ matchmake_correct_result(PG_FUNCTION_ARGS)
 	store_update(target.results, &target.row->tts_tid, row);
 	store_close(target.results);
 	rebuild_finish(rebuild);
-	PG_RETURN_VOID();
+
+	Store *results = store_open("result", STORE_READ);
+
+	row = result_by_id(results, PG_GETARG_INT64(0));
+	result = result_read(row);
+	result_read_ratings(result, row);
+	InitMaterializedSRF(fcinfo, 0);
+	return_changes((ReturnSetInfo *) fcinfo->resultinfo, result);
+	store_close(results);
+	return (Datum) 0;
 }

@@ -28,51 +28,6 @@ typedef struct StatsReader
 	List *parties; /* of the labels met */
 } StatsReader;
 
-static int
-compare_players(const void *a, const void *b)
-{
-	return compare_names(*(text *const *) a, *(text *const *) b);
-}
-
-static void
-check_players(const Report *report)
-{
-	text *sorted[MAX_MATCH_PLAYERS];
-
-	memcpy(sorted, report->players, report->count * sizeof(text *));
-	qsort(sorted, report->count, sizeof(text *), compare_players);
-	for (int i = 1; i < report->count; i++)
-		if (compare_names(sorted[i - 1], sorted[i]) == 0)
-			invalid_input("player \"%s\" is twice in %s", text_to_cstring(sorted[i]),
-						  result_label(report->match_id, report->external_id));
-}
-
-static void
-check_teams(const Report *report)
-{
-	bool manned[MAX_MATCH_PLAYERS + 1] = {0};
-	int32 teams = 0;
-
-	for (int i = 0; i < report->count; i++)
-	{
-		if (report->team[i] < 1 || report->team[i] > MAX_MATCH_PLAYERS)
-			invalid_input("team[%d] must be between 1 and %d, not %d", i + 1, MAX_MATCH_PLAYERS,
-						  report->team[i]);
-		manned[report->team[i]] = true;
-		teams = Max(teams, report->team[i]);
-	}
-	if (teams < 2)
-		invalid_input("%s needs at least two teams, but has %d",
-					  result_label(report->match_id, report->external_id), teams);
-	for (int team = 1; team <= teams; team++)
-		if (!manned[team])
-			invalid_input("team %d of %s has no players", team,
-						  result_label(report->match_id, report->external_id));
-	if (report->teams != teams)
-		invalid_input("ranks must have a place for each of the %d teams of %s, but has %d", teams,
-					  result_label(report->match_id, report->external_id), report->teams);
-}
-
 static void
 read_details(LadderResult *result, Jsonb *details)
 {
@@ -296,8 +251,8 @@ read_stats(LadderResult *result, const Report *report, int64 *party)
 LadderResult *
 result_from_report(const Report *report)
 {
-	check_teams(report);
-	check_players(report);
+	check_ranks(report->teams, count_teams(report->team, report->count));
+	check_players_differ(report->players, report->count);
 
 	LadderResult *result = result_create(report->count);
 	int64 party[MAX_MATCH_PLAYERS];

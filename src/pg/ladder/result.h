@@ -7,6 +7,7 @@
 
 #include "pg/ladder/roster.h"
 
+#include "nodes/execnodes.h"
 #include "utils/array.h"
 
 enum
@@ -94,6 +95,9 @@ extern void result_rate(LadderResult *result, Roster *roster);
 
 /* Takes a seated result, with its ratings read, out of the roster, as undo_match() does. */
 extern void result_undo(const LadderResult *result, Roster *roster, TimestampTz since);
+
+/* Returns a rated result as rows of matchmake.rating_change. */
+extern void return_changes(ReturnSetInfo *output, const LadderResult *result);
 
 /* Makes a stored result one to rate. Some of it may point into the row. */
 extern LadderResult *result_read(const Row *row);

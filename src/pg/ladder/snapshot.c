@@ -15,7 +15,6 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/json.h"
-#include "pg/settings.h"
 
 /* The latest so many of a match are kept. */
 #define KEPT_SNAPSHOTS (MAX_SNAPSHOTS / MAX_MATCH_PLAYERS)
@@ -214,11 +213,10 @@ check_player_stats(const text *player, const JsonbValue *stats)
 Jsonb *
 snapshot_stats_arg(FunctionCallInfo fcinfo, int position)
 {
-	Jsonb *stats = DatumGetJsonbP(required_arg(fcinfo, position, "stats"));
-	JsonbValue root = json_root(stats), key, value;
-	JsonbIterator *players = JsonbIteratorInit(json_as_object(&root, "stats"));
+	Jsonb *stats = object_arg(fcinfo, position, "stats");
+	JsonbIterator *players = JsonbIteratorInit(&stats->root);
+	JsonbValue key, value;
 
-	json_check_size(VARSIZE(stats), "stats");
 	while (json_next(&players, &key, &value))
 		if (value.type != jbvNull)
 			check_player_stats(json_as_name(&key, "a player in stats"), &value);
@@ -240,8 +238,9 @@ try_to_store(Store *store, StoreKey key, double seconds, Jsonb *stats)
 	ItemPointerData row_id = stored != NULL ? stored->tts_tid : (ItemPointerData){0};
 
 	if (stored != NULL)
-		stats = settings_patch(DatumGetJsonbPCopy(row_get(stored, SNAPSHOT_STATS)), stats);
+		stats = json_merge_patch(DatumGetJsonbPCopy(row_get(stored, SNAPSHOT_STATS)), stats);
 	store_end_scan(scan);
+	json_check_size(VARSIZE(stats), "a snapshot");
 	row_set(row, SNAPSHOT_LADDER_ID, key.values[0]);
 	row_set(row, SNAPSHOT_MATCH_ID, key.values[1]);
 	row_set(row, SNAPSHOT_EXTERNAL_ID, key.values[2]);

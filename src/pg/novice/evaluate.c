@@ -13,6 +13,7 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/json.h"
 
 static void
 return_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
@@ -115,7 +116,7 @@ matchmake_compare_novice_labels(PG_FUNCTION_ARGS)
 	const Ladder *ladder = ladder_arg(fcinfo, 0);
 	int count;
 	const int32 *games = array_ints(required_arg(fcinfo, 1, "label_games"), "label_games", &count);
-	TrainingSettings *settings = training_settings_read(optional_jsonb_arg(fcinfo, 2));
+	TrainingSettings *settings = training_settings_read(object_arg(fcinfo, 2, "settings"));
 	CandidateModel candidate = {FORM_PUBLISHED, ARCHITECTURE_MMR_NET};
 	const CandidateModel *candidates = settings->candidates.items;
 

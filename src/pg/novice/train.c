@@ -15,6 +15,7 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/json.h"
 #include "pg/novice/serve.h"
 #include "pg/progress.h"
 
@@ -220,7 +221,7 @@ Datum
 matchmake_train_novice_model(PG_FUNCTION_ARGS)
 {
 	const Ladder *ladder = ladder_arg(fcinfo, 0);
-	TrainingSettings *settings = training_settings_read(optional_jsonb_arg(fcinfo, 1));
+	TrainingSettings *settings = training_settings_read(object_arg(fcinfo, 1, "settings"));
 	Training *training = training_begin(ladder, settings);
 	const CandidateModel *candidates = settings->candidates.items;
 	int kind = ladder->model.kind;

@@ -10,6 +10,7 @@
 #include "utils/timestamp.h"
 
 #include "pg/argument.h"
+#include "pg/backend.h"
 
 #define AT(field) offsetof(TrainingSettings, field)
 
@@ -81,9 +82,7 @@ training_settings_read(Jsonb *document)
 	TrainingSettings *settings = palloc0(sizeof(TrainingSettings));
 	const NetworkShape *shape = &settings->design.shape;
 
-	setting_defaults(training_settings, settings);
-	if (document != NULL)
-		settings_overlay(document, (SettingGroup[]){{training_settings, settings}, {0}});
+	settings_read(document, (SettingGroup[]){{training_settings, settings}, {0}});
 	if (settings->candidates.count == 0)
 		settings->candidates = (SettingList){lengthof(default_candidates), default_candidates};
 	if (settings->candidates.count > MAX_CANDIDATES)
@@ -104,11 +103,7 @@ training_settings_read(Jsonb *document)
 TimestampTz
 training_cutoff(const TrainingSettings *settings)
 {
-	if (settings->until == NULL)
-		return DT_NOEND;
-	return DatumGetTimestampTz(DirectFunctionCall3(timestamptz_in, CStringGetDatum(settings->until),
-												   ObjectIdGetDatum(InvalidOid),
-												   Int32GetDatum(-1)));
+	return settings->until != NULL ? parse_time(settings->until) : DT_NOEND;
 }
 
 Jsonb *

@@ -35,7 +35,6 @@ typedef struct TrainingSettings
 	TrainingPlan plan;
 } TrainingSettings;
 
-/* A NULL document gives the defaults. */
 extern TrainingSettings *training_settings_read(Jsonb *document);
 extern TimestampTz training_cutoff(const TrainingSettings *settings);
 extern Jsonb *training_settings_write(const TrainingSettings *settings);

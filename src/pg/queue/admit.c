@@ -8,7 +8,6 @@
  */
 #include "pg/queue/admit.h"
 
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
@@ -78,8 +77,7 @@ party_hash(const Request *request)
 	uint64 sum = 0;
 
 	for (int i = 0; i < request->size; i++)
-		sum += hash_bytes_extended((unsigned char *) VARDATA_ANY(request->players[i]),
-								   VARSIZE_ANY_EXHDR(request->players[i]), 0);
+		sum += hash_name(request->players[i]);
 	return (int64) sum;
 }
 

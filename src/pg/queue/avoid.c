@@ -8,7 +8,6 @@
  */
 #include "pg/queue/avoid.h"
 
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
@@ -84,13 +83,6 @@ struct Avoidances
 #define ST_SCOPE static
 #define ST_DEFINE
 #include "lib/sort_template.h"
-
-static uint64
-hash_name(const text *name)
-{
-	return hash_bytes_extended((const unsigned char *) VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name),
-							   0);
-}
 
 static const Opponent *
 opponents_in(Datum column, int *count)

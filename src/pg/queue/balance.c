@@ -43,9 +43,7 @@ read_parties(ArrayType *array, int players)
 	bool *nulls;
 	int count;
 
-	if (ARR_NDIM(array) > 1)
-		invalid_input("party must have one dimension, not %d", ARR_NDIM(array));
-	check_same_length("party", ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)), "skill", players);
+	check_same_length("party", array_count(array, "party"), "skill", players);
 	deconstruct_array(array, INT4OID, sizeof(int32), true, TYPALIGN_INT, &values, &nulls, &count);
 
 	int64 *party = palloc(count * sizeof(int64));
@@ -61,9 +59,8 @@ matchmake_balance_teams(PG_FUNCTION_ARGS)
 {
 	int count;
 	const double *skill = array_reals(required_arg(fcinfo, 0, "skill"), "skill", &count);
-	int teams = DatumGetInt32(required_arg(fcinfo, 1, "teams"));
+	int teams = int_arg(fcinfo, 1, "teams", 1, MAX_MATCH_PLAYERS);
 
-	check_range(teams, 1, MAX_MATCH_PLAYERS, "teams");
 	if (count < teams || count % teams != 0)
 		invalid_input("%d players cannot make %d teams of equal size", count, teams);
 	for (int i = 0; i < count; i++)

@@ -77,15 +77,14 @@ matchmake_claim_matches(PG_FUNCTION_ARGS)
 {
 	const Queue *queue = queue_by_name(name_arg(fcinfo, 0, "queue"));
 	text *server = name_arg(fcinfo, 1, "server");
-	text *region = PG_ARGISNULL(2) ? NULL : name_arg(fcinfo, 2, "region");
-	int left = DatumGetInt32(required_arg(fcinfo, 3, "max"));
+	text *region = optional_name_arg(fcinfo, 2, "region");
+	int left = int_arg(fcinfo, 3, "max", 1, MAX_BATCH);
 	TimestampTz until = lease_end_arg(fcinfo, 4);
 	Store *matches = store_open("live_match", STORE_WRITE);
 	StoreScan *scan = scan_from_oldest(matches, &claims_by_age, queue->id);
 	TimestampTz now = clock_now();
 	Row *match = store_next(scan);
 
-	check_range(left, 1, MAX_BATCH, "max");
 	if (match == NULL && !queue->settings->claims)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("queue \"%s\" does not offer its matches to be claimed",
@@ -145,13 +144,8 @@ Datum
 matchmake_connect_match(PG_FUNCTION_ARGS)
 {
 	int64 match_id = match_id_arg(fcinfo);
-	Jsonb *connection = DatumGetJsonbP(required_arg(fcinfo, 1, "connection"));
-	JsonbValue root = json_root(connection);
-	text *server = PG_ARGISNULL(2) ? NULL : name_arg(fcinfo, 2, "server");
-
-	json_as_object(&root, "connection");
-	json_check_size(VARSIZE(connection), "connection");
-
+	Jsonb *connection = object_arg(fcinfo, 1, "connection");
+	text *server = optional_name_arg(fcinfo, 2, "server");
 	Store *matches = store_open("live_match", STORE_WRITE);
 	Row *match = lock_ready_match(matches, match_id, "take connection details");
 

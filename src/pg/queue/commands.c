@@ -14,7 +14,6 @@
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
 #include "pg/row_cache.h"
-#include "pg/settings.h"
 #include "pg/tune/feed.h"
 
 static Row *
@@ -60,8 +59,8 @@ naming_ladder(Jsonb *document, text *ladder)
 
 	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
 	json_push_member(&state, "ladder", json_text(ladder));
-	return settings_patch(document,
-						  JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
+	return json_merge_patch(document,
+							JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
 }
 
 /* Checks the settings and puts them in a queue's row, with the ladder that they ask for. */
@@ -86,7 +85,7 @@ Datum
 matchmake_create_queue(PG_FUNCTION_ARGS)
 {
 	text *name = name_arg(fcinfo, 0, "name");
-	Jsonb *document = DatumGetJsonbP(required_arg(fcinfo, 1, "settings"));
+	Jsonb *document = object_arg(fcinfo, 1, "settings");
 	Store *queues = store_open("queue", STORE_WRITE);
 	Row *row = store_new_row(queues);
 
@@ -109,7 +108,7 @@ alter_queue(text *name, Jsonb *patch)
 	Row *old = lock_row(queues, name);
 	Row *row = store_copy_row(queues, old, QUEUE_COLUMNS);
 
-	set_settings(row, name, settings_patch(DatumGetJsonbP(row_get(old, QUEUE_SETTINGS)), patch));
+	set_settings(row, name, json_merge_patch(DatumGetJsonbP(row_get(old, QUEUE_SETTINGS)), patch));
 
 	Queue *queue = queue_from_row(row);
 	bool new_ladder = queue->ladder_id != DatumGetInt32(row_get(old, QUEUE_LADDER_ID));
@@ -133,7 +132,7 @@ matchmake_alter_queue(PG_FUNCTION_ARGS)
 {
 	text *name = name_arg(fcinfo, 0, "name");
 
-	alter_queue(name, DatumGetJsonbP(required_arg(fcinfo, 1, "settings")));
+	alter_queue(name, object_arg(fcinfo, 1, "settings"));
 	PG_RETURN_VOID();
 }
 

@@ -45,9 +45,6 @@ extern const Setting queue_settings[];
 /* Checks a whole document, and raises an error for settings that make no sense together. */
 extern QueueSettings *parse_queue_settings(Jsonb *document);
 
-/* The settings as a document, defaults included. */
-extern Jsonb *write_queue_settings(QueueSettings *settings);
-
 extern Queue *queue_from_row(Row *row);
 
 /* Returns the row that a search for this name found, and raises an error if it found none. */

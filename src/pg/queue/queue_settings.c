@@ -57,15 +57,11 @@ parse_queue_settings(Jsonb *document)
 	return settings;
 }
 
-Jsonb *
-write_queue_settings(QueueSettings *settings)
-{
-	return settings_write(QUEUE_GROUPS(settings));
-}
-
 PG_FUNCTION_INFO_V1(matchmake_queue_settings);
 Datum
 matchmake_queue_settings(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_JSONB_P(write_queue_settings(parse_queue_settings(PG_GETARG_JSONB_P(0))));
+	QueueSettings *settings = parse_queue_settings(PG_GETARG_JSONB_P(0));
+
+	PG_RETURN_JSONB_P(settings_write(QUEUE_GROUPS(settings)));
 }

@@ -197,12 +197,9 @@ matchmake_report_result(PG_FUNCTION_ARGS)
 static void
 read_ranks(Report *report, const JsonbValue *given)
 {
-	JsonbContainer *array = json_as_array(given, "ranks");
-	int32 *ranks = palloc(JsonContainerSize(array) * sizeof(int32));
+	JsonbContainer *array = json_as_list(given, "ranks", MAX_MATCH_PLAYERS, &report->teams);
+	int32 *ranks = palloc(report->teams * sizeof(int32));
 
-	report->teams = JsonContainerSize(array);
-	if (report->teams > MAX_MATCH_PLAYERS)
-		past_limit("ranks has %d elements, but the limit is %d", report->teams, MAX_MATCH_PLAYERS);
 	for (int i = 0; i < report->teams; i++)
 		ranks[i] = (int32) json_as_integer(getIthJsonbValueFromContainer(array, i), "a rank",
 										   PG_INT32_MIN, PG_INT32_MAX);

@@ -61,16 +61,6 @@ check_party_size(const Queue *queue, int size)
 }
 
 static void
-check_players(const Request *request)
-{
-	for (int i = 1; i < request->size; i++)
-		for (int j = 0; j < i; j++)
-			if (compare_names(request->players[i], request->players[j]) == 0)
-				invalid_input("player \"%s\" is in the party twice",
-							  text_to_cstring(request->players[i]));
-}
-
-static void
 set_latency(Request *request, const JsonbValue *given)
 {
 	LatencyTable table = read_ticket_latency(given, request->size, request->players);
@@ -110,7 +100,7 @@ static void
 finish_request(Request *request, const Queue *queue, JsonbValue *fields)
 {
 	check_party_size(queue, request->size);
-	check_players(request);
+	check_players_differ(request->players, request->size);
 	for (int i = 0; request->skill != NULL && i < request->size; i++)
 		check_range(request->skill[i], -MAX_SKILL, MAX_SKILL, "skill");
 
@@ -143,10 +133,8 @@ request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fc
 
 	request->players =
 		array_names(required_arg(fcinfo, FIELD_PLAYERS, "players"), "players", &request->size);
-	if (!PG_ARGISNULL(FIELD_KEY))
-		request->key = name_arg(fcinfo, FIELD_KEY, "key");
-	if (!PG_ARGISNULL(FIELD_REGION))
-		request->region = name_arg(fcinfo, FIELD_REGION, "region");
+	request->key = optional_name_arg(fcinfo, FIELD_KEY, "key");
+	request->region = optional_name_arg(fcinfo, FIELD_REGION, "region");
 	if (!PG_ARGISNULL(FIELD_SKILL))
 	{
 		int count;
@@ -161,13 +149,10 @@ request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fc
 }
 
 static void
-read_players(Request *request, JsonbContainer *given)
+read_players(Request *request, const JsonbValue *list)
 {
-	int size = JsonContainerSize(given);
-
-	if (size > MAX_MATCH_PLAYERS)
-		past_limit("players has %d elements, but the limit is %d", size, MAX_MATCH_PLAYERS);
-
+	int size;
+	JsonbContainer *given = json_as_list(list, "players", MAX_MATCH_PLAYERS, &size);
 	text **players = palloc(size * sizeof(text *));
 
 	for (int i = 0; i < size; i++)
@@ -191,9 +176,7 @@ request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket
 		ereport(ERROR,
 				(errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a ticket must have players")));
 
-	JsonbContainer *players = json_as_array(&fields[FIELD_PLAYERS], "players");
-
-	read_players(request, players);
+	read_players(request, &fields[FIELD_PLAYERS]);
 
 	if (fields[FIELD_REGION].type != jbvNull)
 		request->region = json_as_name(&fields[FIELD_REGION], "region");

@@ -4,8 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "funcapi.h"
 #include "utils/builtins.h"
 
 #include "core/rating/chances.h"
@@ -15,7 +13,6 @@
 #include "core/rating/trueskill.h"
 #include "core/rating/weng_lin.h"
 #include "pg/argument.h"
-#include "pg/settings.h"
 
 PG_FUNCTION_INFO_V1(matchmake_elo_expected);
 PG_FUNCTION_INFO_V1(matchmake_elo_update);
@@ -24,25 +21,6 @@ PG_FUNCTION_INFO_V1(matchmake_trueskill_quality);
 PG_FUNCTION_INFO_V1(matchmake_win_probability);
 PG_FUNCTION_INFO_V1(matchmake_weng_lin_update);
 PG_FUNCTION_INFO_V1(matchmake_glicko2_update);
-
-/* A record of the function's OUT parameters, of which there are at most three. */
-static Datum
-record_of(FunctionCallInfo fcinfo, Datum *values)
-{
-	FmgrInfo *function = fcinfo->flinfo;
-	bool nulls[3] = {false};
-
-	if (function->fn_extra == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(function->fn_mcxt);
-		TupleDesc columns;
-
-		get_call_result_type(fcinfo, NULL, &columns);
-		function->fn_extra = BlessTupleDesc(columns);
-		MemoryContextSwitchTo(caller);
-	}
-	return HeapTupleGetDatum(heap_form_tuple(function->fn_extra, values, nulls));
-}
 
 static double
 skill_arg(FunctionCallInfo fcinfo, int position, const char *what)
@@ -80,27 +58,6 @@ matching_reals_arg(FunctionCallInfo fcinfo, int position, const char *what, doub
 	return values;
 }
 
-static int
-count_teams(const int32 *team, int count)
-{
-	bool *manned = palloc0(count + 1);
-	int teams = 0;
-
-	for (int i = 0; i < count; i++)
-	{
-		if (team[i] < 1 || team[i] > count)
-			invalid_input("team[%d] must be between 1 and %d, not %d", i + 1, count, team[i]);
-		manned[team[i]] = true;
-		teams = Max(teams, team[i]);
-	}
-	for (int t = 1; t < teams; t++)
-		if (!manned[t])
-			invalid_input("team %d has no players", t);
-	if (teams < 2)
-		invalid_input("a match must have at least two teams, not %d", teams);
-	return teams;
-}
-
 /* Reads mu, sigma and team, which are the first three arguments. */
 static Lineup
 lineup_arg(FunctionCallInfo fcinfo, double tau)
@@ -126,9 +83,7 @@ add_ranks_arg(FunctionCallInfo fcinfo, int position, Lineup *lineup)
 	int count;
 
 	lineup->ranks = array_ints(required_arg(fcinfo, position, "ranks"), "ranks", &count);
-	if (count != lineup->teams)
-		invalid_input("ranks must have one element for each of the %d teams, not %d", lineup->teams,
-					  count);
+	check_ranks(count, lineup->teams);
 }
 
 static void
@@ -155,8 +110,10 @@ mu_and_sigma(FunctionCallInfo fcinfo, const Lineup *lineup)
 		mu[i] = lineup->entrants[i].mu;
 		sigma[i] = sqrt(lineup->entrants[i].variance);
 	}
-	return record_of(fcinfo, (Datum[]){PointerGetDatum(make_real_array(mu, lineup->count)),
-									   PointerGetDatum(make_real_array(sigma, lineup->count))});
+	return make_record(fcinfo,
+					   (Datum[]){PointerGetDatum(make_real_array(mu, lineup->count)),
+								 PointerGetDatum(make_real_array(sigma, lineup->count))},
+					   NULL);
 }
 
 Datum
@@ -177,8 +134,8 @@ matchmake_elo_update(PG_FUNCTION_ARGS)
 	double k = real_arg(fcinfo, 3, "k", 0, MAX_SKILL);
 	double gain = k * (score - elo_expected(rating, opponent, spread_arg(fcinfo, 4, "scale")));
 
-	return record_of(fcinfo,
-					 (Datum[]){Float8GetDatum(rating + gain), Float8GetDatum(opponent - gain)});
+	return make_record(
+		fcinfo, (Datum[]){Float8GetDatum(rating + gain), Float8GetDatum(opponent - gain)}, NULL);
 }
 
 Datum
@@ -226,9 +183,7 @@ variant_arg(FunctionCallInfo fcinfo, int position)
 	for (; weng_lin_variants[count] != NULL; count++)
 		if (strcmp(name, weng_lin_variants[count]) == 0)
 			return count;
-	ereport(ERROR,
-			(errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown model \"%s\"", name),
-			 errhint("Perhaps you meant \"%s\".", nearest_name(name, weng_lin_variants, count))));
+	refuse_unknown("model", name, weng_lin_variants, count);
 }
 
 Datum
@@ -265,7 +220,8 @@ matchmake_glicko2_update(PG_FUNCTION_ARGS)
 	for (int i = 0; i < games; i++)
 		glicko2_add_game(&period, player.rating - ratings[i], deviations[i], scores[i]);
 	player = glicko2_update(player, period, tau, MAX_VOLATILITY);
-	return record_of(fcinfo,
-					 (Datum[]){Float8GetDatum(player.rating), Float8GetDatum(player.deviation),
-							   Float8GetDatum(player.volatility)});
+	return make_record(fcinfo,
+					   (Datum[]){Float8GetDatum(player.rating), Float8GetDatum(player.deviation),
+								 Float8GetDatum(player.volatility)},
+					   NULL);
 }

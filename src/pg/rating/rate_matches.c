@@ -20,6 +20,7 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/intern.h"
+#include "pg/json.h"
 #include "pg/rating/model_settings.h"
 
 PG_FUNCTION_INFO_V1(matchmake_rate_matches_add);
@@ -117,11 +118,7 @@ hashable_type(Oid type_id)
 static RatingState *
 new_state(FunctionCallInfo fcinfo)
 {
-	MemoryContext context;
-
-	if (!AggCheckCallContext(fcinfo, &context))
-		elog(ERROR, "rate_matches called in non-aggregate context");
-
+	MemoryContext context = aggregate_context(fcinfo);
 	MemoryContext caller = MemoryContextSwitchTo(context);
 	RatingState *state = palloc0(sizeof(RatingState));
 	Jsonb *settings = settings_arg(fcinfo);
@@ -225,8 +222,7 @@ seat_player(RatingState *state, const text *name)
 		state->ratings[player] = new_rating(&state->model);
 	}
 	if (state->ratings[player].last_played != NEVER)
-		invalid_input("player \"%s\" is in match %s twice", text_to_cstring(name),
-					  match_name(state));
+		invalid_input("match %s has player \"%s\" twice", match_name(state), text_to_cstring(name));
 	state->ratings[player].last_played = 0;
 	return player;
 }

@@ -5,7 +5,7 @@
 #include "pg/tune/answer.h"
 
 #include "pg/argument.h"
-#include "pg/settings.h"
+#include "pg/json.h"
 
 Answer
 answer_begin(FunctionCallInfo fcinfo)
@@ -50,11 +50,11 @@ answer_metrics(Answer *answer, const Metrics *metrics)
 const Queue *
 patched_queue(const Queue *queue, FunctionCallInfo fcinfo, int position)
 {
-	Jsonb *patch = DatumGetJsonbP(required_arg(fcinfo, position, "patch"));
+	Jsonb *patch = object_arg(fcinfo, position, "patch");
 	Queue *patched = palloc(sizeof(Queue));
 
 	*patched = *queue;
-	patched->settings = parse_queue_settings(settings_patch(queue->settings->document, patch));
+	patched->settings = parse_queue_settings(json_merge_patch(queue->settings->document, patch));
 	if (patched->settings->ladder == NULL ||
 		strcmp(patched->settings->ladder, queue->settings->ladder) != 0)
 		invalid_input("a patch cannot change the setting \"ladder\" here");

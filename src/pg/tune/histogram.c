@@ -175,11 +175,7 @@ matchmake_histogram_send(PG_FUNCTION_ARGS)
 static HistogramBuilder *
 enter_aggregate(FunctionCallInfo fcinfo)
 {
-	MemoryContext context;
-
-	if (!AggCheckCallContext(fcinfo, &context))
-		elog(ERROR, "skill_histogram's support function called outside an aggregate");
-	MemoryContextSwitchTo(context);
+	MemoryContextSwitchTo(aggregate_context(fcinfo));
 	return PG_ARGISNULL(0) ? palloc0(sizeof(HistogramBuilder))
 						   : (HistogramBuilder *) PG_GETARG_POINTER(0);
 }

@@ -201,10 +201,7 @@ Datum
 matchmake_predict_trade_off(PG_FUNCTION_ARGS)
 {
 	Answer answer = answer_begin(fcinfo);
-	int count = DatumGetInt32(required_arg(fcinfo, 2, "points"));
-
-	check_range(count, 2, MAX_TRADE_OFF_POINTS, "points");
-
+	int count = int_arg(fcinfo, 2, "points", 2, MAX_TRADE_OFF_POINTS);
 	TunerSettings settings;
 	QueueTuner *state = what_if(fcinfo, &settings);
 	TradeOff *points = palloc(count * sizeof(TradeOff));

@@ -4,9 +4,6 @@
  */
 #include "pg/tune/promise.h"
 
-#include "access/htup_details.h"
-#include "funcapi.h"
-
 #include "core/bounds.h"
 #include "pg/argument.h"
 
@@ -47,7 +44,6 @@ matchmake_estimate_wait(PG_FUNCTION_ARGS)
 {
 	const Queue *queue = queue_by_name(name_arg(fcinfo, 0, "queue"));
 	Request request = {0};
-	TupleDesc layout;
 
 	request_from_arguments(&request, queue, fcinfo);
 
@@ -58,8 +54,6 @@ matchmake_estimate_wait(PG_FUNCTION_ARGS)
 	StoredForecast forecast = load_forecast(queue);
 	Promise promise = promise_wait(&forecast, queue, &request, standings);
 	Datum values[] = {Float8GetDatum(promise.wait), Float8GetDatum(promise.wait_p90)};
-	bool nulls[lengthof(values)] = {0};
 
-	get_call_result_type(fcinfo, NULL, &layout);
-	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(layout), values, nulls)));
+	return make_record(fcinfo, values, NULL);
 }

@@ -12,6 +12,7 @@
 #include "core/simulate/simulator.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
+#include "pg/json.h"
 #include "pg/ladder/ladder.h"
 #include "pg/queue/pool.h"
 #include "pg/queue/tables.h"
@@ -135,8 +136,7 @@ matchmake_simulate(PG_FUNCTION_ARGS)
 	const Queue *queue = queue_to_run(fcinfo, 2);
 	Simulation simulation =
 		plan_simulation(fcinfo, queue, real_arg(fcinfo, 4, "duration", 1, MAX_SECONDS));
-	Traffic *traffic =
-		read_traffic(DatumGetJsonbP(required_arg(fcinfo, 1, "traffic")), queue, &simulation);
+	Traffic *traffic = read_traffic(object_arg(fcinfo, 1, "traffic"), queue, &simulation);
 	uint64 seed = DatumGetInt64(required_arg(fcinfo, 3, "seed"));
 
 	simulation.pool.region_count = traffic_regions(traffic);

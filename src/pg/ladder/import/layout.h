@@ -7,7 +7,7 @@
 
 #include "pg/ladder/import/cell.h"
 
-#include "utils/jsonb.h"
+#include "pg/json.h"
 
 typedef enum Field
 {

@@ -89,10 +89,9 @@ Datum
 matchmake_leaderboard(PG_FUNCTION_ARGS)
 {
 	const Ladder *ladder = ladder_arg(fcinfo, 0);
-	int32 top = DatumGetInt32(required_arg(fcinfo, 1, "top"));
-	text *around = PG_ARGISNULL(2) ? NULL : name_arg(fcinfo, 2, "around");
+	int32 top = int_arg(fcinfo, 1, "top", 0, PG_INT32_MAX);
+	text *around = optional_name_arg(fcinfo, 2, "around");
 
-	check_range(top, 0, PG_INT32_MAX, "top");
 	if (!ladder->leaderboard)
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("ladder \"%s\" keeps no leaderboard", ladder->name),
