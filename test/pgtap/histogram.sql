@@ -57,6 +57,12 @@ SELECT is(merged.h::text, normal.h::text, 'and gives the very same histogram') F
 CREATE TABLE nulls AS SELECT matchmake.skill_histogram(nullif(skill, skill)) AS h FROM skills;
 SELECT ok(h IS NULL, 'also of nothing but nulls') FROM nulls;
 
+CREATE TABLE stored AS
+SELECT shift, matchmake.skill_histogram(shift + n) AS h FROM generate_series(1, 1000) n, unnest('{0,250}'::int[]) shift
+GROUP BY shift;
+SELECT results_eq('SELECT round(matchmake.quantile(h, 0)) FROM generate_series(1, 2) turn, stored ORDER BY turn, shift',
+                  '{1,251,1,251}'::float8[], 'stored histograms take turns in one query');
+
 SELECT throws_ok(format('SELECT %L::matchmake.histogram', input), '22P02', NULL, 'refuses ' || left(input, 30))
 FROM unnest(ARRAY['', '1:', '2:(1,1,1)', '1:(1,1', '1:(1,1,1', '1:(1,1,1)x', '1:(,1,1)', '1:(2,1,2)', '1:(1,2,1)',
                   '1:(NaN,1,2)', '1:(1,Infinity,2)', '1:(1,1,0)', '1:(1,1,1.5)', '1:(1,1,1e30)',

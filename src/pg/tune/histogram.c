@@ -9,6 +9,7 @@
 
 #include <float.h>
 
+#include "access/detoast.h"
 #include "common/shortest_dec.h"
 #include "libpq/pqformat.h"
 
@@ -44,10 +45,37 @@ make_histogram(const Bucket *buckets, int count)
 	return histogram;
 }
 
+/* The histogram that a call site last fetched from a TOAST table. */
+typedef struct FetchedHistogram
+{
+	char pointer[TOAST_POINTER_SIZE];
+	Histogram *histogram;
+} FetchedHistogram;
+
+/* A query mostly asks one stored histogram about many rows, so that is fetched only once. */
 static Histogram *
 histogram_arg(FunctionCallInfo fcinfo)
 {
-	return (Histogram *) PG_DETOAST_DATUM(PG_GETARG_DATUM(0));
+	struct varlena *value = PG_GETARG_RAW_VARLENA_P(0);
+	FmgrInfo *site = fcinfo->flinfo;
+
+	if (!VARATT_IS_EXTERNAL_ONDISK(value))
+		return (Histogram *) pg_detoast_datum(value);
+	if (site->fn_extra == NULL)
+		site->fn_extra = MemoryContextAllocZero(site->fn_mcxt, sizeof(FetchedHistogram));
+
+	FetchedHistogram *last = site->fn_extra;
+
+	if (memcmp(last->pointer, value, TOAST_POINTER_SIZE) != 0)
+	{
+		Histogram *histogram = (Histogram *) pg_detoast_datum(value);
+
+		if (last->histogram == NULL)
+			last->histogram = MemoryContextAlloc(site->fn_mcxt, histogram_size(HISTOGRAM_BUCKETS));
+		memcpy(last->histogram, histogram, VARSIZE(histogram));
+		memcpy(last->pointer, value, TOAST_POINTER_SIZE);
+	}
+	return last->histogram;
 }
 
 /* Refuses input that has a fault. */
