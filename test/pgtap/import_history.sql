@@ -83,6 +83,9 @@ SELECT is(imported(query), :'expected', label) FROM (VALUES
      $$SELECT match_id, (ARRAY[extract(epoch FROM played_at)::int8 * 1000000, extract(epoch FROM played_at)::int8 * 1000000000,
                                to_char(played_at, 'YYYYMMDD0000')::int8, to_char(played_at, 'YYYYMMDD000000')::int8])[team + rank * 2 - 2] AS played_at,
               player, team, rank, kills, home, quit, seconds, mode FROM clean$$),
+    ('slices with times of their own',
+     $$SELECT match_id::text, played_at - (3 - slice) * (match_id % 5) AS played_at, player, team, rank, kills,
+              home, quit, seconds, mode, slice FROM clean, generate_series(1, 3) slice ORDER BY random()$$),
     ('slices, of which the last counts',
      $$SELECT match_id, to_char(played_at, 'YYYYMMDD') AS played_at, player, team, rank, kills * slice / 3 AS kills,
               home, quit, seconds * slice / 3 AS seconds, mode, slice, 'tank' AS character

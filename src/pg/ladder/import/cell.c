@@ -95,8 +95,7 @@ means_missing(Cell cell)
 	return false;
 }
 
-/* Takes "7" and also "7.0", which is how a data frame with a gap in it writes whole numbers. */
-static bool
+bool
 parse_integer(Cell cell, int64 *number)
 {
 	const char *end = cell.data + cell.bytes;

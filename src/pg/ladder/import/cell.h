@@ -42,6 +42,9 @@ extern bool column_is_text(const Column *column);
 /* These take a value that is not null. */
 extern Cell cell_text(Column *column, Datum value);
 extern Cell cell_trim(Cell cell);
+
+/* Takes "7" and also "7.0", which is how a data frame with a gap in it writes whole numbers. */
+extern bool parse_integer(Cell cell, int64 *number);
 extern CellStatus cell_number(Column *column, Datum value, double *number);
 extern CellStatus cell_flag(Column *column, Datum value, bool *flag);
 extern CellStatus cell_time(Column *column, Datum value, TimestampTz *time);

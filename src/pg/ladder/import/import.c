@@ -2,12 +2,13 @@
  * import.c
  *		Rates a table of past matches.
  *
- * The rows are sorted by match and made into results. Unless the table was in order, those are
- * then sorted by time. Memory holds no more than the sorts and the players' ratings, and the ladder
- * is locked only once the table has been read.
+ * The rows are sorted by time and match, and made into results. Only if a match's rows differ in
+ * time must those be sorted again. Memory holds no more than the sorts and the players' ratings,
+ *and the ladder is locked only once the table has been read.
  */
 #include "pg/ladder/import/source.h"
 
+#include "catalog/pg_collation.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
@@ -31,7 +32,6 @@ typedef struct Import
 	/* Rows of the result table, as yet without ids or ratings. NULL if the source is in order. */
 	Tuplesortstate *sort;
 	Row *sorted;
-	int64 sorted_count;
 
 	Roster *roster;
 	Store *ratings;
@@ -66,29 +66,34 @@ sort_by_time(Import *import, const char *table)
 {
 	TupleDesc columns = store_new_row(import->results)->tts_tupleDescriptor;
 	Oid earlier = lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_LT_OPR)->lt_opr;
-	Progress progress = progress_start(psprintf("checking %s", table), "matches", 0);
+	Progress progress = progress_start(psprintf("checking %s", table), "matches",
+									   source_match_count(import->source));
 
 	import->sorted = MakeSingleTupleTableSlot(columns, &TTSOpsMinimalTuple);
-	import->sort =
-		tuplesort_begin_heap(columns, 2, (AttrNumber[]){RESULT_PLAYED_AT + 1, RESULT_TURN + 1},
-							 (Oid[]){earlier, Int8LessOperator}, (Oid[]){InvalidOid, InvalidOid},
-							 (bool[]){false, false}, IMPORT_SORT_MEMORY, NULL, TUPLESORT_NONE);
+	import->sort = tuplesort_begin_heap(
+		columns, 3, (AttrNumber[]){RESULT_PLAYED_AT + 1, RESULT_TURN + 1, RESULT_EXTERNAL_ID + 1},
+		(Oid[]){earlier, Int8LessOperator, TextLessOperator},
+		(Oid[]){InvalidOid, InvalidOid, C_COLLATION_OID}, (bool[]){false, false, false},
+		IMPORT_SORT_MEMORY, NULL, TUPLESORT_NONE);
 
 	MemoryContext caller = MemoryContextSwitchTo(import->scratch);
 
 	for (LadderResult *result; (result = next_in_source(import)) != NULL;)
 	{
 		Row *row = store_new_row(import->results);
+		Cell id = {VARDATA_ANY(result->external_id), VARSIZE_ANY_EXHDR(result->external_id)};
 
-		result->turn = progress.done;
+		/* The turn holds the id as a number, so that ties fall as they do in the source. */
+		bool is_number = parse_integer(id, &result->turn);
+
 		result_write(result, import->ladder, row);
+		row->tts_isnull[RESULT_TURN] = !is_number;
 		tuplesort_puttupleslot(import->sort, row);
 		progress_step(&progress);
 		MemoryContextReset(import->scratch);
 	}
 	MemoryContextSwitchTo(caller);
 	source_close(import->source);
-	import->sorted_count = progress.done;
 	tuplesort_performsort(import->sort);
 }
 
@@ -151,7 +156,7 @@ static void
 add_new_matches(Import *import)
 {
 	Progress progress = progress_start(psprintf("rating on ladder \"%s\"", import->ladder->name),
-									   "matches", import->sorted_count);
+									   "matches", source_match_count(import->source));
 	bool may_repeat =
 		store_find(import->results,
 				   STORE_KEY("result_external_id", Int32GetDatum(import->ladder->id))) != NULL;

@@ -1,21 +1,25 @@
 /*
  * source.c
- *		A user's history, read into checked rows and sorted by match.
+ *		A user's history, read into checked rows and sorted by time and match.
  *
- * The sort is the server's, so it spills to disk when it must.
+ * The sort is the server's, so it spills to disk when it must. Every row of a match goes by the
+ *time of the first that was read, which keeps the match together even if their times differ.
  */
 #include "pg/ladder/import/source.h"
 
 #include "catalog/pg_collation.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
+#include "common/hashfn.h"
 #include "executor/spi.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/timestamp.h"
 #include "utils/tuplesort.h"
+#include "utils/typcache.h"
 
 #include "pg/argument.h"
 #include "pg/ladder/import/doubt.h"
@@ -24,11 +28,30 @@
 /* The columns of a sorted tuple. */
 enum
 {
+	SORTED_TIME,
 	SORTED_NUMBER, /* the match's id if it is a whole number */
 	SORTED_ID,	   /* the id as text, unless its type is an integer */
 	SORTED_ROW,
 	SORTED_COLUMNS
 };
+
+typedef struct FirstTime
+{
+	TimestampTz time;
+	uint64 id_hash : 63;
+	uint64 status : 1;
+} FirstTime;
+
+#define SH_PREFIX first_times
+#define SH_ELEMENT_TYPE FirstTime
+#define SH_KEY_TYPE uint64
+#define SH_KEY id_hash
+#define SH_HASH_KEY(table, key) ((uint32) (key))
+#define SH_EQUAL(table, a, b) ((a) == (b))
+#define SH_SCOPE static inline
+#define SH_DECLARE
+#define SH_DEFINE
+#include "lib/simplehash.h"
 
 struct Source
 {
@@ -45,10 +68,9 @@ struct Source
 	int last_time_bytes;
 	TimestampTz last_time;
 
-	/* Whether the rows have so far come in order of both id and time. */
-	bool in_order;
-	int64 last_number;
-	TimestampTz last_played_at;
+	first_times_hash *first_times;
+	int64 matches;
+	bool in_order; /* every row so far is sorted by its own time */
 
 	Tuplesortstate *sort;
 	TupleTableSlot *unsorted;
@@ -286,18 +308,23 @@ set_sort_keys(const Source *source, TupleTableSlot *tuple)
 	return true;
 }
 
+/* Two ids with one hash cost only a second sort. */
 static void
-watch_order(Source *source, const TupleTableSlot *tuple)
+set_sort_time(Source *source, TupleTableSlot *tuple)
 {
-	int64 number = DatumGetInt64(row_get(tuple, SORTED_NUMBER));
-	TimestampTz played_at = source->packed->played_at;
+	Datum number = row_get(tuple, SORTED_NUMBER);
+	Cell id = row_is_null(tuple, SORTED_ID)
+				  ? (Cell){(const char *) &number, sizeof(number)}
+				  : (Cell){VARDATA(DatumGetPointer(row_get(tuple, SORTED_ID))),
+						   VARSIZE_ANY_EXHDR(DatumGetPointer(row_get(tuple, SORTED_ID)))};
+	uint64 hash = hash_bytes_extended((const unsigned char *) id.data, id.bytes, 0);
+	bool found;
+	FirstTime *first = first_times_insert(source->first_times, hash >> 1, &found);
 
-	source->in_order &= !row_is_null(tuple, SORTED_NUMBER) &&
-						(number == source->last_number
-							 ? played_at == source->last_played_at
-							 : number > source->last_number && played_at >= source->last_played_at);
-	source->last_number = number;
-	source->last_played_at = played_at;
+	if (!found)
+		first->time = source->packed->played_at;
+	source->in_order &= first->time == source->packed->played_at;
+	row_set(tuple, SORTED_TIME, TimestampTzGetDatum(first->time));
 }
 
 static bool
@@ -313,7 +340,7 @@ receive_row(TupleTableSlot *input, DestReceiver *receiver)
 	{
 		pack_row(source);
 		doubts_watch(source->doubts, source->packed);
-		watch_order(source, tuple);
+		set_sort_time(source, tuple);
 		row_set_pointer(tuple, SORTED_ROW, source->packed);
 		tuplesort_puttupleslot(source->sort, ExecStoreVirtualTuple(tuple));
 	}
@@ -359,17 +386,20 @@ static void
 begin_sort(Source *source)
 {
 	TupleDesc columns = CreateTemplateTupleDesc(SORTED_COLUMNS);
-	int keys = column_is_integer(source->layout->fields[FIELD_MATCH_ID]) ? 1 : 2;
+	int keys = column_is_integer(source->layout->fields[FIELD_MATCH_ID]) ? 2 : 3;
+	Oid earlier = lookup_type_cache(TIMESTAMPTZOID, TYPECACHE_LT_OPR)->lt_opr;
 
+	TupleDescInitEntry(columns, SORTED_TIME + 1, "time", TIMESTAMPTZOID, -1, 0);
 	TupleDescInitEntry(columns, SORTED_NUMBER + 1, "number", INT8OID, -1, 0);
 	TupleDescInitEntry(columns, SORTED_ID + 1, "id", TEXTOID, -1, 0);
 	TupleDescInitEntry(columns, SORTED_ROW + 1, "row", BYTEAOID, -1, 0);
 	source->unsorted = MakeSingleTupleTableSlot(columns, &TTSOpsVirtual);
 	source->sorted = MakeSingleTupleTableSlot(columns, &TTSOpsMinimalTuple);
 	source->sort = tuplesort_begin_heap(
-		columns, keys, (AttrNumber[]){SORTED_NUMBER + 1, SORTED_ID + 1},
-		(Oid[]){Int8LessOperator, TextLessOperator}, (Oid[]){InvalidOid, C_COLLATION_OID},
-		(bool[]){false, false}, IMPORT_SORT_MEMORY, NULL, TUPLESORT_NONE);
+		columns, keys, (AttrNumber[]){SORTED_TIME + 1, SORTED_NUMBER + 1, SORTED_ID + 1},
+		(Oid[]){earlier, Int8LessOperator, TextLessOperator},
+		(Oid[]){InvalidOid, InvalidOid, C_COLLATION_OID}, (bool[]){false, false, false},
+		IMPORT_SORT_MEMORY, NULL, TUPLESORT_NONE);
 }
 
 static void
@@ -395,12 +425,14 @@ source_open(Layout *layout)
 	source->progress = progress_start(psprintf("reading %s", layout->table), "rows", 0);
 	source->doubts = doubts_create(layout);
 	source->in_order = true;
-	source->last_number = source->last_played_at = PG_INT64_MIN;
+	source->first_times = first_times_create(CurrentMemoryContext, 1024, NULL);
 	begin_sort(source);
 
 	SPI_connect();
 	SPI_execute_extended(layout->query, &(SPIExecuteOptions){.dest = &source->receiver});
 	SPI_finish();
+	source->matches = (int64) source->first_times->members;
+	first_times_destroy(source->first_times);
 	doubts_report(source->doubts);
 
 	tuplesort_performsort(source->sort);
@@ -412,6 +444,12 @@ bool
 source_is_in_order(const Source *source)
 {
 	return source->in_order;
+}
+
+int64
+source_match_count(const Source *source)
+{
+	return source->matches;
 }
 
 void

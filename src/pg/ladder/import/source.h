@@ -1,6 +1,6 @@
 /*
  * source.h
- *		A user's history, read into checked rows and sorted by match.
+ *		A user's history, read into checked rows and sorted by time and match.
  */
 #ifndef MATCHMAKE_SOURCE_H
 #define MATCHMAKE_SOURCE_H
@@ -52,12 +52,17 @@ typedef struct Source Source;
 extern Source *source_open(Layout *layout);
 extern void source_close(Source *source);
 
-/* True if the matches are known to come in order of time. */
+/* Only for messages of progress: it could be short by a match. */
+extern int64 source_match_count(const Source *source);
+
+/* False if a match's rows differ in time, as snapshots may. Matches then come in no useful order.
+ */
 extern bool source_is_in_order(const Source *source);
 
 /*
- * The rows of the next match, in the current memory context, or NIL at the end. Ids that are whole
- * numbers come first and in numeric order, whatever their type; others follow in byte order.
+ * The rows of the next match, in the current memory context, or NIL at the end. Within one time,
+ * ids that are whole numbers come first and in numeric order, whatever their type. Others follow
+ * in byte order.
  */
 extern List *source_next_match(Source *source, text **external_id);
 
