@@ -68,6 +68,11 @@ CREATE TABLE matchmake_internal.result (
     undo bigint[] -- a version, then for each player what else the match overwrote in their rating
 ) WITH (toast_tuple_target = 8160, fillfactor = 48);
 
+-- A match of a hundred players outgrows its page. Trying to compress these would gain little.
+ALTER TABLE matchmake_internal.result
+    ALTER players SET STORAGE external, ALTER forecast SET STORAGE external,
+    ALTER ratings SET STORAGE external, ALTER undo SET STORAGE external;
+
 CREATE UNIQUE INDEX result_external_id ON matchmake_internal.result (ladder_id, external_id)
 WHERE external_id IS NOT NULL;
 CREATE INDEX result_order ON matchmake_internal.result (ladder_id, played_at, turn, match_id);
@@ -96,7 +101,7 @@ CREATE TABLE matchmake_internal.adjustment (
     PRIMARY KEY (ladder_id, after, turn)
 );
 
-CREATE INDEX adjustment_of_all ON matchmake_internal.adjustment (ladder_id)
+CREATE INDEX adjustment_of_all ON matchmake_internal.adjustment (ladder_id, ends_season)
 WHERE player IS NULL;
 CREATE INDEX adjustment_of_player ON matchmake_internal.adjustment (player, ladder_id, after DESC)
 WHERE player IS NOT NULL;

@@ -65,12 +65,11 @@ AS 'MODULE_PATHNAME', 'matchmake_start_season' LANGUAGE c VOLATILE;
 COMMENT ON FUNCTION matchmake.start_season IS 'keeps the final standings, moves ratings a share of the way back, and returns the new season''s number';
 
 CREATE VIEW matchmake.past_seasons AS
-SELECT l.name AS ladder, s.season,
-    (SELECT a.made_at FROM matchmake_internal.adjustment a
-     WHERE a.ladder_id = s.ladder_id AND a.player IS NULL AND a.ends_season = s.season) AS ended_at,
+SELECT l.name AS ladder, s.season, a.made_at AS ended_at,
     s.rank, s.player, s.rating, s.tier, s.games, s.progress, s.mu, s.sigma
-FROM matchmake_internal.season_rating s
-JOIN matchmake_internal.ladder l USING (ladder_id);
+FROM matchmake_internal.ladder l
+JOIN matchmake_internal.adjustment a ON a.ladder_id = l.ladder_id AND a.player IS NULL
+JOIN matchmake_internal.season_rating s ON s.ladder_id = l.ladder_id AND s.season = a.ends_season;
 COMMENT ON VIEW matchmake.past_seasons IS 'everybody who played in an ended season, as they stood at its end';
 COMMENT ON COLUMN matchmake.past_seasons.ladder IS 'the ladder''s name';
 COMMENT ON COLUMN matchmake.past_seasons.season IS 'the season, from 1';

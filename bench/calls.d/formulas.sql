@@ -4,19 +4,19 @@
 CREATE TABLE games AS
 SELECT 1000 + 1000 * random() AS rating, 1000 + 1000 * random() AS opponent, (n % 2)::float8 AS score,
        random() AS probability, random() < 0.5 AS won
-FROM generate_series(1, sized(50000)) n;
+FROM generate_series(1, sized(20000)) n;
 
-SELECT add_case('elo_expected, 50,000 rows',
+SELECT add_case('elo_expected, 20,000 rows',
     'PERFORM matchmake.elo_expected(rating, opponent) FROM games',
     'PERFORM 1 / (1 + 10 ^ ((opponent - rating) / 400)) FROM games');
-SELECT add_case('elo_update, 50,000 rows',
+SELECT add_case('elo_update, 20,000 rows',
     'PERFORM matchmake.elo_update(rating, opponent, score) FROM games',
     'PERFORM (rating + 32 * (score - 1 / (1 + 10 ^ ((opponent - rating) / 400))), opponent) FROM games');
-SELECT add_case('wilson_interval, 50,000 rows',
+SELECT add_case('wilson_interval, 20,000 rows',
     'PERFORM matchmake.wilson_interval(rating, rating + opponent) FROM games',
     'PERFORM (rating / opponent, sqrt(rating), sqrt(opponent)) FROM games');
 
-SELECT add_case(aggregate || ', 50,000 rows', format('PERFORM matchmake.%s(%s) FROM games', aggregate, arguments),
+SELECT add_case(aggregate || ', 20,000 rows', format('PERFORM matchmake.%s(%s) FROM games', aggregate, arguments),
                 format('PERFORM %s FROM games', floor))
 FROM (VALUES ('skill_histogram', 'rating', 'avg(rating)'),
              ('predictability', 'probability', 'avg(abs(probability - 0.5))'),
@@ -30,7 +30,7 @@ SELECT matchmake.skill_histogram(rating) AS histogram,
        ARRAY(SELECT generate_series(1000, 2000)::float8) AS bounds
 FROM games;
 
-SELECT add_case(split_part(call, '(', 1) || ', 50,000 rows', format('PERFORM matchmake.%s FROM summary, games', call),
+SELECT add_case(split_part(call, '(', 1) || ', 20,000 rows', format('PERFORM matchmake.%s FROM summary, games', call),
                 'PERFORM width_bucket(rating, (SELECT bounds || 2001::float8 FROM summary)) FROM summary, games')
 FROM unnest(ARRAY['percentile(histogram, rating)', 'quantile(histogram, probability)',
                   'scaled_skill(histogram, rating, 20)']) call;
@@ -63,18 +63,19 @@ SELECT add_case('glicko2_update, 1,000 periods of 10 games',
     $$PERFORM matchmake.glicko2_update(25, 200, 0.06, mu, sigma, scores) FROM lineups WHERE shape = '5v5'$$,
     $$PERFORM (mu || sigma, scores || scores) FROM lineups WHERE shape = '5v5'$$);
 
-SELECT add_case(format('balance_teams, 10,000 seats of %s', label),
-                format('PERFORM matchmake.balance_teams(mu, %s) FROM lineups WHERE shape = %L', teams, shape),
-                format('PERFORM ARRAY(SELECT unnest(mu) ORDER BY 1) FROM lineups WHERE shape = %L', shape))
+SELECT add_case(format('balance_teams, 10 matches of %s', label),
+                format('PERFORM matchmake.balance_teams(mu, %s) FROM lineups WHERE shape = %L LIMIT sized(10)', teams, shape),
+                format('PERFORM ARRAY(SELECT unnest(mu) ORDER BY 1) FROM lineups WHERE shape = %L LIMIT sized(10)', shape),
+                reason => 'Past 16 parties no split is exact, so it searches for a better one for about 2 ms.')
 FROM (VALUES ('5v5', '5v5', 2), ('50v50', '100-player free-for-all', 2),
              ('25 teams of 4', '100-player free-for-all', 25)) b (label, shape, teams);
 
 CREATE TABLE history AS
 SELECT m AS match_id, player_id(floor(random() * sized(250))::integer * 8 + seat) AS player, seat % 2 AS team,
        (seat + (hashint4(m) & 1)) % 2 AS rank
-FROM generate_series(1, sized(5000)) m, generate_series(0, 7) seat;
+FROM generate_series(1, sized(2500)) m, generate_series(0, 7) seat;
 
-SELECT add_case(format('rate_matches, 40,000 rows of 4v4 under %s', model),
+SELECT add_case(format('rate_matches, 20,000 rows of 4v4 under %s', model),
     format($$PERFORM matchmake.rate_matches(match_id, player, team, rank, '{"model": "%s"}' ORDER BY match_id)
              FROM history$$, model),
     'PERFORM array_agg((match_id, player, team, rank) ORDER BY match_id) FROM history')

@@ -32,7 +32,8 @@ SELECT add_case('alter_ladder, a parameter',
     $$UPDATE matchmake_internal.ladder SET settings = settings || jsonb_build_object('beta', i)
       WHERE name = 'arena'$$, calls => 20);
 SELECT add_case('ladders, all 100', 'PERFORM * FROM matchmake.ladders',
-    'PERFORM *, settings || settings FROM matchmake_internal.ladder', calls => 5);
+    'PERFORM *, settings || settings FROM matchmake_internal.ladder', calls => 5,
+    reason => 'It writes out every setting in force, where the table holds only those that were given.');
 SELECT add_case('drop_ladder, 40,000 rows', $$PERFORM matchmake.drop_ladder('arena')$$,
     'DELETE FROM result; DELETE FROM rating; DELETE FROM matchmake_internal.appearance;
      DELETE FROM matchmake_internal.season_rating; DELETE FROM matchmake_internal.division_member');
@@ -54,6 +55,8 @@ SELECT add_case('record_result, ' || shape,
                  INSERT INTO matchmake_internal.result (match_id, turn, batch, played_at, ladder_id, voided,
                                                         external_id, players, team, ranks, forecast, ratings)
                  SELECT -i, i, i, now(), %s, false, 'new ' || i, players, team, ranks, ranks, team FROM lineup
+             ), indexed AS (
+                 INSERT INTO matchmake_internal.appearance SELECT -i, unnest(players), ARRAY[-i] FROM lineup
              )
              INSERT INTO matchmake_internal.rating AS r
              SELECT %2$s, 1, 25, 8, 0, 0, now(), NULL, 1, unnest(players) FROM lineup
@@ -101,8 +104,11 @@ SELECT add_case('ratings, all 4,000', $$PERFORM * FROM matchmake.ratings WHERE l
     'PERFORM * FROM rating');
 SELECT add_case(name, call, 'PERFORM * FROM rating WHERE player = member(i)', calls => 500)
 FROM (VALUES ('ratings, one player', $$PERFORM * FROM matchmake.ratings WHERE ladder = 'arena' AND player = member(i)$$),
-             ('ratings, one player on any ladder', 'PERFORM * FROM matchmake.ratings WHERE player = member(i)'),
              ('mode_rating', $$PERFORM matchmake.mode_rating('arena', member(i), 'capture')$$)) c (name, call);
+
+SELECT add_case('ratings, one player on any of 100 ladders', 'PERFORM * FROM matchmake.ratings WHERE player = member(i)',
+    'PERFORM * FROM matchmake_internal.rating
+     WHERE ladder_id = ANY (ARRAY(SELECT ladder_id FROM matchmake_internal.ladder)) AND player = member(i)', calls => 20);
 
 -- What a studio would otherwise keep: an index on the rating, which would make every result dearer.
 CREATE TABLE indexed_rating AS TABLE rating;

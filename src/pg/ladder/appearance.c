@@ -171,12 +171,50 @@ appearances_of(const text *player, int64 *count)
 	return (int64 *) ids.data;
 }
 
+/* Deletes a ladder's appearances, as its results go by in order of time. */
+typedef struct Sweep
+{
+	Store *appearances;
+	Interner *players;
+	StringInfoData swept; /* of int64: for each player, the batch whose row went last */
+} Sweep;
+
+static void
+sweep_appearance(Sweep *sweep, const Row *result, text *name)
+{
+	int player = intern_text(sweep->players, name);
+	Datum batch = row_get(result, RESULT_BATCH);
+	int matches;
+
+	if (player == sweep->swept.len / (int) sizeof(int64))
+		appendBinaryStringInfoNT(&sweep->swept, (const char *) &(int64){0}, sizeof(int64));
+
+	int64 *swept = (int64 *) sweep->swept.data + player;
+
+	if (*swept == DatumGetInt64(batch))
+		return;
+
+	Row *row =
+		store_find(sweep->appearances, STORE_KEY("appearance_pkey", PointerGetDatum(name), batch));
+
+	/* The row goes with the first of its matches. */
+	if (row != NULL &&
+		match_ids(row, &matches)[0] == DatumGetInt64(row_get(result, RESULT_MATCH_ID)))
+	{
+		store_delete(sweep->appearances, &row->tts_tid);
+		*swept = DatumGetInt64(batch);
+	}
+}
+
 void
 results_delete(const Ladder *ladder)
 {
 	Store *results = store_open("result", STORE_WRITE);
-	Store *appearances = store_open("appearance", STORE_WRITE);
 	StoreScan *scan = store_scan(results, STORE_KEY("result_order", Int32GetDatum(ladder->id)));
+	Sweep sweep = {store_open("appearance", STORE_WRITE), interner_create()};
+
+	initStringInfo(&sweep.swept);
+
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "matchmake result", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext caller = MemoryContextSwitchTo(scratch);
@@ -187,22 +225,12 @@ results_delete(const Ladder *ladder)
 		text **players = array_names(row_get(row, RESULT_PLAYERS), "players", &count);
 
 		for (int i = 0; i < count; i++)
-		{
-			Row *found =
-				store_find(appearances, STORE_KEY("appearance_pkey", PointerGetDatum(players[i]),
-												  row_get(row, RESULT_BATCH)));
-			int matches;
-
-			/* The row goes with the first of its matches. */
-			if (found != NULL &&
-				match_ids(found, &matches)[0] == DatumGetInt64(row_get(row, RESULT_MATCH_ID)))
-				store_delete(appearances, &found->tts_tid);
-		}
+			sweep_appearance(&sweep, row, players[i]);
 		store_delete(results, &row->tts_tid);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	store_end_scan(scan);
-	store_close(appearances);
+	store_close(sweep.appearances);
 	store_close(results);
 }
