@@ -357,7 +357,7 @@ points(double gap, double deviation)
 	return 100 * (0.5 * erfc(-fabs(gap) / deviation / sqrt(2)) - 0.5);
 }
 
-/* For the mean player of one entrant, by the formulas of docs/rules.md. */
+/* For the mean player of one entrant, by the formulas of docs/matcher.md. */
 static Metrics
 true_metrics(const World *world, const Proposal *match, int member, int region, double beta)
 {
