@@ -40,9 +40,7 @@ AS $$
 DECLARE
     member matchmake_internal.division_member;
 BEGIN
-    IF ladder IS NULL OR player IS NULL THEN
-        RAISE null_value_not_allowed USING MESSAGE = 'ladder and player must not be null';
-    END IF;
+    PERFORM matchmake_internal.check_name(ladder, 'ladder'), matchmake_internal.check_name(player, 'player');
     PERFORM FROM matchmake_internal.ladder l WHERE l.name = division.ladder;
     IF NOT FOUND THEN
         RAISE undefined_object USING MESSAGE = format('ladder "%s" does not exist', ladder);

@@ -61,9 +61,7 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 SET enable_seqscan = off                -- the plan is kept, and the live tables are often empty
 ROWS 1 AS $$
 BEGIN
-    IF player IS NULL THEN
-        RAISE null_value_not_allowed USING MESSAGE = 'player must not be null';
-    END IF;
+    PERFORM matchmake_internal.check_name(player, 'player');
     RETURN QUERY
     SELECT t.state, t.queue::text COLLATE "default", t.ticket_id, t.players, t.enqueued_at,
            m.match_id, m.team[seat], m.roles[seat], m.region, m.accepted[seat],

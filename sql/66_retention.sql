@@ -71,6 +71,7 @@ CREATE FUNCTION matchmake.trim_history() RETURNS bigint
 LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT matchmake_internal.roll_up();
     SELECT matchmake_internal.trim_matches();
+    SELECT matchmake_internal.trim_snapshots();
     SELECT coalesce(sum(matchmake_internal.trim_hour(hour)), 0)::bigint
     FROM (SELECT DISTINCT hour FROM matchmake_internal.expired_hour ORDER BY hour) hours
 $$;

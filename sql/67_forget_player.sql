@@ -65,11 +65,8 @@ DECLARE
     alias constant text := 'forgotten-' || gen_random_uuid();
     latest bigint;
 BEGIN
-    IF player IS NULL THEN
-        RAISE null_value_not_allowed USING MESSAGE = 'player must not be null';
-    ELSIF player = '' THEN
-        RAISE invalid_parameter_value USING MESSAGE = 'player must not be empty';
-    ELSIF current_setting('transaction_isolation') <> 'read committed' THEN
+    PERFORM matchmake_internal.check_name(player, 'player');
+    IF current_setting('transaction_isolation') <> 'read committed' THEN
         RAISE invalid_transaction_state USING
             MESSAGE = 'forget_player needs the isolation level read committed',
             DETAIL = 'An older snapshot could miss some of the player''s rows.';

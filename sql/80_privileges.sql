@@ -155,9 +155,10 @@ DECLARE
     privilege text;
 BEGIN
     PERFORM matchmake_internal.check_role(role);
-    IF access IS NULL OR access NOT IN ('backend', 'analyst', 'administrator') THEN
+    PERFORM matchmake_internal.check_name(access, 'access');
+    IF access NOT IN ('backend', 'analyst', 'administrator') THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('unknown access %L', access),
+            MESSAGE = format('unknown access "%s"', access),
             HINT = 'The kinds of access are "backend", "analyst" and "administrator".';
     END IF;
     FOR privilege IN
@@ -186,6 +187,7 @@ COMMENT ON FUNCTION matchmake.revoke_access IS 'takes back all that grant_access
 CREATE FUNCTION matchmake_internal.check_role(role text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM matchmake_internal.check_name(role, 'role');
     IF NOT EXISTS (SELECT FROM pg_roles WHERE rolname = role) THEN
         RAISE undefined_object USING MESSAGE = format('role "%s" does not exist', role);
     END IF;

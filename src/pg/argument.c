@@ -15,12 +15,17 @@
 
 #include "core/bounds.h"
 
+void
+refuse_null(const char *what)
+{
+	ereport(ERROR, (errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be null", what)));
+}
+
 Datum
 required_arg(FunctionCallInfo fcinfo, int position, const char *what)
 {
 	if (PG_ARGISNULL(position))
-		ereport(ERROR,
-				(errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("%s must not be null", what)));
+		refuse_null(what);
 	return PG_GETARG_DATUM(position);
 }
 

@@ -21,6 +21,8 @@
 #define past_limit(...)                                                                            \
 	ereport(ERROR, (errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED), errmsg(__VA_ARGS__)))
 
+extern void refuse_null(const char *what) __attribute__((noreturn));
+
 extern Datum required_arg(FunctionCallInfo fcinfo, int position, const char *what);
 extern text *name_arg(FunctionCallInfo fcinfo, int position, const char *what);
 extern text *optional_name_arg(FunctionCallInfo fcinfo, int position, const char *what);

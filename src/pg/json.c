@@ -272,7 +272,7 @@ json_by_player(JsonbContainer *object, int count, text *const *players, const ch
 
 void
 json_split_fields(JsonbContainer *object, const char *what, const char *const *keys, int count,
-				  JsonbValue *fields)
+				  int required, JsonbValue *fields)
 {
 	JsonbIterator *members = JsonbIteratorInit(object);
 	JsonbValue key = {0};
@@ -290,6 +290,9 @@ json_split_fields(JsonbContainer *object, const char *what, const char *const *k
 			json_unknown_key(&key, what, keys, count);
 		fields[i] = value;
 	}
+	for (int i = 0; i < required; i++)
+		if (fields[i].type == jbvNull)
+			refuse_null(keys[i]);
 }
 
 /* Pushes an object: the members of target, which may be NULL, with the patch applied. */

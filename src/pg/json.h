@@ -46,9 +46,12 @@ extern bool json_member(JsonbContainer *object, const char *key, JsonbValue *val
 /* Steps through an object's members, or with a NULL key through an array's elements. */
 extern bool json_next(JsonbIterator **iterator, JsonbValue *key, JsonbValue *value);
 
-/* Gives each key's value, a null for one left out, and refuses any other key as an unknown what. */
+/*
+ * Gives each key's value, a null for one left out, and refuses any other key as an unknown what.
+ * So many of the first keys are required.
+ */
 extern void json_split_fields(JsonbContainer *object, const char *what, const char *const *keys,
-							  int count, JsonbValue *fields);
+							  int count, int required, JsonbValue *fields);
 
 /* Splits an object that is keyed by player into each one's object, NULL for one left out. */
 extern JsonbContainer **json_by_player(JsonbContainer *object, int count, text *const *players,

@@ -71,6 +71,9 @@ default_value(const Setting *setting)
 static void
 list_settings(ReturnSetInfo *result, const char *scope, const char *path, const Setting *settings)
 {
+	/* What a ticket leaves out is its queue's. */
+	bool inherits = strcmp(scope, "ticket") == 0;
+
 	for (const Setting *setting = settings; setting->name != NULL; setting++)
 	{
 		const char *name = psprintf("%s%s", path, setting->name);
@@ -78,7 +81,7 @@ list_settings(ReturnSetInfo *result, const char *scope, const char *path, const 
 								 name,
 								 type_names[setting->type],
 								 allowed_values(setting),
-								 default_value(setting),
+								 inherits ? NULL : default_value(setting),
 								 setting->help};
 		Datum values[lengthof(columns)];
 		bool nulls[lengthof(columns)];

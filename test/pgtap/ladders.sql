@@ -89,6 +89,8 @@ SELECT is(gain('{}', '{"a": {"participation": 0}}'), 0::float8, 'a player who di
 SELECT cmp_ok(gain('{"home_advantage": 2}', '{"a": {"home": true}}'), '<', gain('{"home_advantage": 2}'), 'at home');
 SELECT cmp_ok(gain('{"model": "trueskill2", "party_offsets": [2]}', '{"a": {"party": "x"}, "b": {"party": "x"}}'),
               '<', gain('{"model": "trueskill2", "party_offsets": [2]}'), 'in a party');
+SELECT is(gain('{"model": "trueskill2", "party_offsets": [2]}', '{"a": {"party": 1e70}, "b": {"party": 1e71}}'),
+          gain('{"model": "trueskill2"}'), 'labels that are long numbers are told apart');
 SELECT cmp_ok(gain('{"model": "elo", "placement_matches": 5}'), '>', 16::float8, 'placement moves faster');
 
 -- A large match, with rows that are stored out of line

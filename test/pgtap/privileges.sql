@@ -12,9 +12,9 @@ SELECT matchmake.grant_access('test "backend"; 游戏', 'backend'),
        matchmake.grant_access('test_administrator', 'administrator') \g /dev/null
 
 SELECT throws_ok($$ SELECT matchmake.grant_access('public', 'analyst') $$, '42704');
-SELECT throws_ok($$ SELECT matchmake.grant_access(NULL, 'analyst') $$, '42704');
+SELECT throws_ok($$ SELECT matchmake.grant_access(NULL, 'analyst') $$, '22004');
 SELECT throws_ok($$ SELECT matchmake.grant_access('test_nobody', 'owner') $$, '22023');
-SELECT throws_ok($$ SELECT matchmake.grant_access('test_nobody', NULL) $$, '22023');
+SELECT throws_ok($$ SELECT matchmake.grant_access('test_nobody', NULL) $$, '22004');
 
 CREATE FUNCTION denied(VARIADIC statements text[]) RETURNS SETOF text LANGUAGE sql AS $$
     SELECT throws_ok(s, '42501', NULL, format('%s is denied: %s', current_user, s))

@@ -13,8 +13,10 @@ SELECT throws_ok($$SELECT matchmake.report_result(1, '{1,2,3}')$$, '22023',
                  'match 1 has 2 teams, but ranks has 3 elements');
 SELECT throws_ok($$SELECT matchmake.report_result(1, '{1,2}', '{"stranger": {"kills": 1}}')$$, '22023');
 SELECT throws_ok(format('SELECT matchmake.report_results(%L)', results), '22023', NULL, results)
-FROM unnest(ARRAY['{}', '[1]', '[{}]', '[{"match_id": 1}]', '[{"match_id": 1, "ranks": [1, 1.5]}]',
+FROM unnest(ARRAY['{}', '[1]', '[{"match_id": 1, "ranks": [1, 1.5]}]',
                   '[{"match_id": 1, "ranks": [1, 2], "stat": {}}]']) results;
+SELECT throws_ok($$SELECT matchmake.report_results('[{}]')$$, '22004', 'match_id must not be null');
+SELECT throws_ok($$SELECT matchmake.report_results('[{"match_id": 1}]')$$, '22004', 'ranks must not be null');
 SELECT throws_ok($$SELECT matchmake.report_results('[{"match_id": 1, "ranks": [1, 2]}, {"match_id": 9, "ranks": [1, 2]}]')$$,
                  '42704');
 SELECT is((SELECT count(*) FROM matchmake.matches WHERE state = 'ready'), 3::bigint, 'refusals change nothing');

@@ -45,7 +45,7 @@ SELECT throws_ok($$SELECT matchmake.record_snapshot(999, 1, '{}')$$, '42704');
 SELECT throws_ok($$SELECT matchmake.record_snapshot('l', 'x', 1, NULL)$$, '22004');
 
 SELECT matchmake.record_snapshot('l', 'abandoned', 1, '{}'), at(80000), matchmake.record_snapshot('l', 'long', 1, '{}'),
-       at(90000), matchmake_internal.trim_snapshots() \g /dev/null
+       at(90000), matchmake.trim_history() \g /dev/null
 SELECT is(string_agg(external_id, ' '), 'long', 'a snapshot waits a day for its result') FROM matchmake_internal.snapshot;
 
 SELECT finish();

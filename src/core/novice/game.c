@@ -70,12 +70,6 @@ game_size(const GameLayout *layout)
 		   layout->slices * snapshot_size(layout);
 }
 
-static int
-compare_strings(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *) a, *(const char *const *) b);
-}
-
 /* -1 for a name that is NULL or not listed. */
 static int
 look_up(const Vocabulary *vocabulary, const char *name)
@@ -84,7 +78,7 @@ look_up(const Vocabulary *vocabulary, const char *name)
 		return -1;
 
 	const char **found =
-		bsearch(&name, vocabulary->names, vocabulary->count, sizeof(char *), compare_strings);
+		bsearch(&name, vocabulary->names, vocabulary->count, sizeof(char *), pg_qsort_strcmp);
 
 	return found != NULL ? (int) (found - vocabulary->names) : -1;
 }
@@ -104,18 +98,18 @@ typedef struct Quantity
 } Quantity;
 
 static void
-add_up(Quantity *tally)
+add_up(Quantity *quantity)
 {
-	memset(tally->totals, 0, (tally->match->teams + 1) * sizeof(Average));
-	for (int i = 0; i < tally->match->count; i++)
+	memset(quantity->totals, 0, (quantity->match->teams + 1) * sizeof(Average));
+	for (int i = 0; i < quantity->match->count; i++)
 	{
-		Average *team = &tally->totals[tally->match->seats[i].team];
+		Average *team = &quantity->totals[quantity->match->seats[i].team];
 
-		if (isnan(tally->values[i]))
+		if (isnan(quantity->values[i]))
 			continue;
-		*team = (Average){team->sum + tally->values[i], team->count + 1};
-		tally->totals[0].sum += tally->values[i];
-		tally->totals[0].count++;
+		*team = (Average){team->sum + quantity->values[i], team->count + 1};
+		quantity->totals[0].sum += quantity->values[i];
+		quantity->totals[0].count++;
 	}
 }
 
@@ -127,16 +121,16 @@ mean_without(Average whole, Average part)
 }
 
 static float
-seen_from(const Quantity *tally, int seat, Side side)
+seen_from(const Quantity *quantity, int seat, Side side)
 {
-	float own = tally->values[seat];
-	Average team = tally->totals[tally->match->seats[seat].team];
+	float own = quantity->values[seat];
+	Average team = quantity->totals[quantity->match->seats[seat].team];
 
 	if (side == OWN)
 		return own;
 	if (side == ALLIES)
 		return mean_without(team, isnan(own) ? (Average){0} : (Average){own, 1});
-	return mean_without(tally->totals[0], team);
+	return mean_without(quantity->totals[0], team);
 }
 
 typedef struct Describer
@@ -150,7 +144,7 @@ typedef struct Describer
 	int first_snapshots[MAX_MATCH_PLAYERS]; /* for each seat */
 	int snapshot_counts[MAX_MATCH_PLAYERS];
 	int most_snapshots;
-	Quantity tally;
+	Quantity quantity;
 } Describer;
 
 /* The share of the other teams that a seat's team beat, a tie counting half. */
@@ -180,14 +174,14 @@ describe_seat(const Describer *describer, int seat, float *game)
 		game[FACTS + mode] = describer->mode < 0 ? NAN : (float) (mode == describer->mode);
 }
 
-/* Adds up the tally's values, and writes one side's view of them to a feature. */
+/* Adds up the quantity's values, and writes one side's view of them to a feature. */
 static void
 describe_side(Describer *describer, Side side, int feature)
 {
-	add_up(&describer->tally);
+	add_up(&describer->quantity);
 	for (int i = 0; i < describer->count; i++)
 		if (describer->games[i] != NULL)
-			describer->games[i][feature] = seen_from(&describer->tally, i, side);
+			describer->games[i][feature] = seen_from(&describer->quantity, i, side);
 }
 
 static void
@@ -195,7 +189,7 @@ describe_ratings(Describer *describer)
 {
 	const Model *model = describer->played->model;
 	const Entrance *entrances = describer->played->entrances;
-	float *values = describer->tally.values;
+	float *values = describer->quantity.values;
 
 	for (int i = 0; i < describer->count; i++)
 		values[i] = relative_skill(model, entrances[i].mu);
@@ -216,8 +210,8 @@ tally_statistic(Describer *describer, const float *const *rows, int statistic)
 	int column = describer->columns[statistic];
 
 	for (int i = 0; i < describer->count; i++)
-		describer->tally.values[i] = column >= 0 && rows[i] != NULL ? rows[i][column] : NAN;
-	add_up(&describer->tally);
+		describer->quantity.values[i] = column >= 0 && rows[i] != NULL ? rows[i][column] : NAN;
+	add_up(&describer->quantity);
 }
 
 static void
@@ -278,9 +272,9 @@ describe_final_statistics(Describer *describer)
 				describer->games[i] + FACTS + describer->layout->modes.count + SUMMARY_VIEWS * s;
 
 			for (int side = 0; side < SIDES; side++)
-				views[side] = asinhf(seen_from(&describer->tally, i, side));
-			views[SIDES] =
-				seen_from(&describer->tally, i, OWN) - seen_from(&describer->tally, i, ENEMIES);
+				views[side] = asinhf(seen_from(&describer->quantity, i, side));
+			views[SIDES] = seen_from(&describer->quantity, i, OWN) -
+						   seen_from(&describer->quantity, i, ENEMIES);
 		}
 	}
 }
@@ -345,7 +339,7 @@ describe_snapshot(Describer *describer, int from_end, const float *const *rows,
 		for (int i = 0; i < describer->count; i++)
 			for (int side = 0; side < SIDES && describer->games[i] != NULL; side++)
 				describer->games[i][first + SNAPSHOT_FACTS + SIDES * s + side] =
-					seen_from(&describer->tally, i, side);
+					seen_from(&describer->quantity, i, side);
 	}
 }
 
@@ -396,7 +390,7 @@ describe_games(const GameLayout *layout, const PlayedMatch *played, float *const
 	describer.games = games;
 	describer.count = match->count;
 	describer.mode = look_up(&layout->modes, match->mode);
-	describer.tally.match = match;
+	describer.quantity.match = match;
 	for (int s = 0; s < layout->statistics.count; s++)
 		describer.columns[s] = find_statistic(match, layout->statistics.names[s]);
 

@@ -128,25 +128,6 @@ score_model(Judge *judge, const Model *model, int64 from, int64 to, ForecastScor
 	return status;
 }
 
-bool
-is_fixed(const SearchSpace *space, const char *setting)
-{
-	const char *const *names = space->fixed->items;
-
-	for (int i = 0; i < space->fixed->count; i++)
-		if (strcmp(names[i], setting) == 0)
-			return true;
-	return false;
-}
-
-void
-free_parameter(SearchSpace *space, FreeParameter parameter)
-{
-	Assert(space->count < MAX_FREE_PARAMETERS);
-	if (!is_fixed(space, parameter.setting))
-		space->parameters[space->count++] = parameter;
-}
-
 /* Only what the history can speak to is set free. */
 static void
 choose_parameters(SearchSpace *space)
@@ -158,15 +139,6 @@ choose_parameters(SearchSpace *space)
 		free_parameter(space, skill_offset("home_advantage", &model->home_advantage));
 	if (space->survey->has_margins || model->margin_statistic != NULL)
 		free_parameter(space, amount("margin_weight", &model->margin_weight, 0.3, 30));
-}
-
-double
-rounded_setting(double value)
-{
-	char digits[32];
-
-	snprintf(digits, sizeof(digits), "%.6g", value);
-	return strtod(digits, NULL);
 }
 
 static double

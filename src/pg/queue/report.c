@@ -220,7 +220,7 @@ read_report(Report *report, const JsonbValue *given)
 	JsonbValue fields[lengthof(keys)];
 
 	json_split_fields(json_as_object(given, "a result"), "result field", keys, lengthof(keys),
-					  fields);
+					  RANKS + 1, fields);
 	report->match_id = json_as_integer(&fields[MATCH], "match_id", 0, 1e18);
 	read_ranks(report, &fields[RANKS]);
 	if (fields[STATS].type != jbvNull)

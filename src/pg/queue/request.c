@@ -30,12 +30,13 @@ static const char *const field_names[FIELD_END] = {NULL,	  "players",	"region",
 												   "latency", "attributes", "player_attributes",
 												   "skill",	  "key",		"settings"};
 
-const Setting ticket_settings[] = {{"weights", SETTING_OBJECT, offsetof(TicketSettings, weights),
-									"What each metric is worth to this ticket.",
-									.members = weight_settings},
-								   {"backend", SETTING_TEXT, offsetof(TicketSettings, backend),
-									"The ticket expires when the heartbeat of this name stops."},
-								   {NULL}};
+const Setting ticket_settings[] = {
+	{"weights", SETTING_OBJECT, offsetof(TicketSettings, weights),
+	 "What each metric is worth to this ticket; one left out is as in its queue.",
+	 .members = weight_settings},
+	{"backend", SETTING_TEXT, offsetof(TicketSettings, backend),
+	 "The ticket expires when the heartbeat of this name stops."},
+	{NULL}};
 
 TicketSettings
 read_ticket_settings(const QueueSettings *queue, Jsonb *document)
@@ -170,12 +171,7 @@ request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket
 	if (json_member(object, "key", &fields[FIELD_KEY]))
 		request->key = json_as_name(&fields[FIELD_KEY], "key");
 	json_split_fields(object, "ticket field", field_names + FIELD_PLAYERS,
-					  FIELD_END - FIELD_PLAYERS, fields + FIELD_PLAYERS);
-
-	if (fields[FIELD_PLAYERS].type == jbvNull)
-		ereport(ERROR,
-				(errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a ticket must have players")));
-
+					  FIELD_END - FIELD_PLAYERS, 1, fields + FIELD_PLAYERS);
 	read_players(request, &fields[FIELD_PLAYERS]);
 
 	if (fields[FIELD_REGION].type != jbvNull)

@@ -14,6 +14,8 @@
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
+#include "pg/backend.h"
+
 /* As seconds since 1970 this is the year 5138, so a larger number is in a finer unit. */
 #define MAX_UNIX_SECONDS 1e11
 
@@ -247,11 +249,7 @@ cell_time(Column *column, Datum value, TimestampTz *time)
 
 		char *written = status == CELL_OK ? compact_time(cell) : pnstrdup(cell.data, cell.bytes);
 
-		if (written == NULL)
-			value = from_unix_time(number);
-		else
-			value = DirectFunctionCall3(timestamptz_in, CStringGetDatum(written),
-										ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+		value = written != NULL ? TimestampTzGetDatum(parse_time(written)) : from_unix_time(number);
 	}
 	*time = DatumGetTimestampTz(value);
 	return TIMESTAMP_NOT_FINITE(*time) ? CELL_INVALID : CELL_OK;

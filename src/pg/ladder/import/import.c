@@ -17,6 +17,7 @@
 #include "utils/typcache.h"
 
 #include "pg/argument.h"
+#include "pg/json.h"
 #include "pg/ladder/stale.h"
 #include "pg/progress.h"
 

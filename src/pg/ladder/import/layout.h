@@ -7,7 +7,7 @@
 
 #include "pg/ladder/import/cell.h"
 
-#include "pg/json.h"
+#include "utils/jsonb.h"
 
 typedef enum Field
 {
