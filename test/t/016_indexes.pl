@@ -59,6 +59,18 @@ SELECT count(*) FROM matchmake.enqueue_many('q' || :queue, (
 SELECT matchmake.tick();
 SQL
 
+# An import's keys are text, and come in runs between those that are there. Live results have none.
+query($primary, <<'SQL');
+CREATE VIEW history AS
+SELECT m AS match_id, date '2030-01-01' + m / 100 AS played_at, repeat('p', 1 + m % 250) || team AS player,
+       team, team AS rank
+FROM generate_series(1, 12000) m, generate_series(1, 2) team;
+SELECT matchmake.import_history('q1', 'history');
+SELECT count(*) FROM matchmake.report_results((
+    SELECT jsonb_agg(jsonb_build_object('match_id', match_id, 'ranks', '[1, 2]'::jsonb))
+    FROM (SELECT match_id FROM matchmake.matches WHERE state = 'ready' LIMIT 500) ready));
+SQL
+
 cmp_ok(
 	query($primary, "SELECT count(*) FROM pg_get_wal_records_info('$began', pg_current_wal_flush_lsn())
 	                 WHERE resource_manager = 'Generic'"),

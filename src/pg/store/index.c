@@ -156,6 +156,18 @@ insert_others(Indexes *indexes, Row *row, bool only_summarizing, bool *conflict)
 	ResetPerTupleExprContext(indexes->executor);
 }
 
+/* A run takes no null key, so it meets a condition that only rules those out. */
+static bool
+holds_every_key(const PlainIndex *plain)
+{
+	const NullTest *condition = plain->condition;
+
+	for (int i = 0; condition != NULL && i < plain->index->rd_index->indnatts; i++)
+		if (plain->index->rd_index->indkey.values[i] == ((const Var *) condition->arg)->varattno)
+			return condition->nulltesttype == IS_NOT_NULL;
+	return condition == NULL;
+}
+
 /*
  * Rows whose keys are near each other go in a page at a time. The next row after such a run most
  * often splits the page. Where there is no run, it looks for one ever less often.
@@ -164,7 +176,7 @@ static void
 insert_many(Indexes *indexes, const PlainIndex *plain, Row **rows, int count)
 {
 	bool in_runs =
-		count >= LEAST_LEAF_RUN && plain->condition == NULL && can_fill_leaves(plain->index);
+		count >= LEAST_LEAF_RUN && holds_every_key(plain) && can_fill_leaves(plain->index);
 
 	for (int done = 0, singly = 1; done < count;)
 	{

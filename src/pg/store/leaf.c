@@ -15,20 +15,32 @@
 
 #include "access/generic_xlog.h"
 #include "access/nbtree.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
 #include "storage/predicate.h"
 
-/* Keys passed by value are small, and comparing them reads no table while the page is locked. */
+#include "core/bounds.h"
+
+/* Comparing values, or short text by its bytes, reads no table while the page is locked. */
 bool
 can_fill_leaves(Relation index)
 {
 	for (int i = 0; i < IndexRelationGetNumberOfAttributes(index); i++)
-		if (!TupleDescAttr(RelationGetDescr(index), i)->attbyval)
+		if (!TupleDescAttr(RelationGetDescr(index), i)->attbyval &&
+			(index->rd_opcintype[i] != TEXTOID || index->rd_indcollation[i] != C_COLLATION_OID))
 			return false;
 	return IndexRelationGetNumberOfAttributes(index) ==
 		   IndexRelationGetNumberOfKeyAttributes(index);
 }
 
-/* Makes a row's index tuple, and points the key at it. NULL if a column is null. */
+static bool
+is_short_text(const void *value)
+{
+	return !VARATT_IS_EXTERNAL(value) && !VARATT_IS_COMPRESSED(value) &&
+		   VARSIZE_ANY_EXHDR(value) <= MAX_NAME_BYTES;
+}
+
+/* Makes a row's index tuple, and points the key at it. NULL if a column is null or long. */
 static IndexTuple
 aim_at(Relation index, BTScanInsert *key, Row *row)
 {
@@ -37,10 +49,14 @@ aim_at(Relation index, BTScanInsert *key, Row *row)
 	bool nulls[INDEX_MAX_KEYS];
 
 	read_index_columns(index, row, values, nulls);
+	for (int i = 0; i < columns; i++)
+		if (nulls[i] || (!TupleDescAttr(RelationGetDescr(index), i)->attbyval &&
+						 !is_short_text(DatumGetPointer(values[i]))))
+			return NULL;
 
 	IndexTuple tuple = index_form_tuple(RelationGetDescr(index), values, nulls);
 
-	if (IndexTupleHasNulls(tuple))
+	if (IndexTupleSize(tuple) > BLCKSZ / 4)
 		return NULL;
 	tuple->t_tid = row->tts_tid;
 	if (*key == NULL)
