@@ -11,7 +11,7 @@ CREATE TABLE matchmake_internal.ladder (
     settings jsonb NOT NULL, -- as given, without defaults
     created_at timestamptz NOT NULL,
     novice_model integer NOT NULL -- the active version; 0 for none
-);
+) WITH (toast_tuple_target = 8160); -- views would unpack compressed settings for every rating
 
 -- No index covers a column that a result changes, and pages keep room, so updates stay HOT.
 CREATE TABLE matchmake_internal.rating (

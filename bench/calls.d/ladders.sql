@@ -101,14 +101,15 @@ SELECT add_case('start_season, 4,000 players', $$PERFORM matchmake.start_season(
      UPDATE rating SET sigma = sigma + 1; DELETE FROM matchmake_internal.division_member');
 
 SELECT add_case('ratings, all 4,000', $$PERFORM * FROM matchmake.ratings WHERE ladder = 'arena'$$,
-    'PERFORM * FROM rating');
+    'PERFORM * FROM rating', reason => 'It joins each rating to its ladder, and works out its tier and placement.');
 SELECT add_case(name, call, 'PERFORM * FROM rating WHERE player = member(i)', calls => 500)
 FROM (VALUES ('ratings, one player', $$PERFORM * FROM matchmake.ratings WHERE ladder = 'arena' AND player = member(i)$$),
              ('mode_rating', $$PERFORM matchmake.mode_rating('arena', member(i), 'capture')$$)) c (name, call);
 
 SELECT add_case('ratings, one player on any of 100 ladders', 'PERFORM * FROM matchmake.ratings WHERE player = member(i)',
     'PERFORM * FROM matchmake_internal.rating
-     WHERE ladder_id = ANY (ARRAY(SELECT ladder_id FROM matchmake_internal.ladder)) AND player = member(i)', calls => 20);
+     WHERE ladder_id = ANY (ARRAY(SELECT ladder_id FROM matchmake_internal.ladder)) AND player = member(i)', calls => 20,
+    reason => 'With few ratings to a ladder, the planner would rather scan them than look in each ladder.');
 
 -- What a studio would otherwise keep: an index on the rating, which would make every result dearer.
 CREATE TABLE indexed_rating AS TABLE rating;

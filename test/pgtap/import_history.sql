@@ -111,6 +111,22 @@ SELECT is(imported('SELECT c.*, slice FROM clean c, generate_series(1, 4) slice 
           'sorts that spill to disk');
 RESET maintenance_work_mem;
 
+-- Times in the commonest forms are read by a parser of our own.
+SET timezone = 'America/New_York';
+CREATE TABLE times AS
+SELECT day || separator || clock || zone AS played_at
+FROM unnest('{0001-01-01,1969-12-31,2024-02-29,2024-03-10,2024-11-03,9999-12-31}'::text[]) day, unnest('{" ",T}'::text[]) separator,
+     unnest('{00:00:00,01:30:00,02:30:00,23:59:59,23:59:60,24:00:00,12:00:00.5}'::text[]) clock,
+     unnest('{"",Z,+00,+00:00,+00:30,-05}'::text[]) zone;
+CREATE VIEW timed AS SELECT played_at AS match_id, played_at, team::text AS player, team, team AS rank
+FROM times, generate_series(1, 2) team;
+SELECT new_ladder() AS timed \gset
+SELECT is(matchmake.import_history(:'timed', 'timed'), 504::bigint);
+SELECT is_empty(format('SELECT external_id FROM matchmake_internal.rated_match
+                        WHERE ladder = %L AND played_at <> external_id::timestamptz', :'timed'),
+                'it agrees with the server');
+SET timezone = 'UTC';
+
 -- Holes
 CREATE FUNCTION import_after(ladder text, change text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -137,6 +153,8 @@ FROM (VALUES
     ($$UPDATE broken SET match_id = NULL$$, 'true', '%has no match_id'),
     ($$UPDATE broken SET played_at = NULL$$, 'true', 'match "7" has a row with no played_at'),
     ($$UPDATE broken SET played_at = 'infinity'$$, 'true', 'match "7" has "infinity"%'),
+    ($$UPDATE broken SET played_at = '2023-02-29 12:00:00'$$, 'true', '%out of range%'),
+    ($$UPDATE broken SET played_at = '2023-13-01 12:00:00'$$, 'true', '%out of range%'),
     ($$UPDATE broken SET played_at = 'someday'$$, 'true', '%"someday"%'),
     ($$UPDATE broken SET played_at = '2020-02-02'$$, $$team = '2'$$, 'match "7" has different values of played_at%'),
     ($$UPDATE broken SET mode = 'x'$$, $$team = '2'$$, 'match "7" has different modes%'),

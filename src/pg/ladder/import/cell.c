@@ -11,6 +11,7 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 #include "utils/date.h"
+#include "utils/datetime.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
 
@@ -231,6 +232,68 @@ compact_time(Cell cell)
 	return NULL;
 }
 
+/* Reads the digits of a pattern such as "00:00" into numbers, and moves past them. */
+static bool
+take_numbers(Cell *cell, const char *pattern, int *numbers)
+{
+	int length = (int) strlen(pattern);
+
+	if (cell->bytes < length)
+		return false;
+	*numbers = 0;
+	for (int i = 0; i < length; i++)
+	{
+		char c = cell->data[i];
+
+		if (pattern[i] == '0' && c >= '0' && c <= '9')
+			*numbers = *numbers * 10 + (c - '0');
+		else if (pattern[i] != '0' && c == pattern[i])
+			*++numbers = 0;
+		else
+			return false;
+	}
+	*cell = (Cell){cell->data + length, cell->bytes - length};
+	return true;
+}
+
+static bool
+is_word(Cell cell, const char *word)
+{
+	return strlen(word) == (size_t) cell.bytes && memcmp(cell.data, word, cell.bytes) == 0;
+}
+
+/*
+ * The commonest form, 2017-08-09 12:30:00 in UTC or in local time, at a tenth of the cost of the
+ * server's parser. False for all else, valid or not.
+ */
+static bool
+parse_iso_time(Cell cell, TimestampTz *time)
+{
+	int date[3], clock[4];
+
+	if (!take_numbers(&cell, "0000-00-00", date) ||
+		!(take_numbers(&cell, " 00:00:00", clock) || take_numbers(&cell, "T00:00:00", clock)))
+		return false;
+
+	struct pg_tm tm = {.tm_year = date[0],
+					   .tm_mon = date[1],
+					   .tm_mday = date[2],
+					   .tm_hour = clock[1],
+					   .tm_min = clock[2],
+					   .tm_sec = clock[3]};
+	bool is_utc = is_word(cell, "+00") || is_word(cell, "Z") || is_word(cell, "+00:00");
+
+	if ((cell.bytes > 0 && !is_utc) || tm.tm_year < 1 || tm.tm_mon < 1 ||
+		tm.tm_mon > MONTHS_PER_YEAR || tm.tm_mday < 1 ||
+		tm.tm_mday > day_tab[isleap(tm.tm_year)][tm.tm_mon - 1] || tm.tm_hour >= HOURS_PER_DAY ||
+		tm.tm_min >= MINS_PER_HOUR || tm.tm_sec >= SECS_PER_MINUTE)
+		return false;
+
+	int zone = is_utc ? 0 : DetermineTimeZoneOffset(&tm, session_timezone);
+
+	return tm2timestamp(&tm, 0, &zone, time) == 0;
+}
+
 CellStatus
 cell_time(Column *column, Datum value, TimestampTz *time)
 {
@@ -242,6 +305,10 @@ cell_time(Column *column, Datum value, TimestampTz *time)
 	{
 		Cell cell = cell_trim(cell_text(column, value));
 		double number;
+
+		if (parse_iso_time(cell, time))
+			return CELL_OK;
+
 		CellStatus status = parse_number(cell, &number);
 
 		if (status == CELL_MISSING)
