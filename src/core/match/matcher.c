@@ -59,7 +59,8 @@ has_new_neighbour(Pass *pass, const int *new_entries, int count)
 static void
 search_shape(Pass *pass, bool thorough)
 {
-	if (pass->index.waiting > CROWDED_POOL && (take_nearest(pass) || (pass->found && !thorough)))
+	if (pass->index.waiting > CROWDED_POOL && has_supply(pass, pass->anchor->home) &&
+		(take_nearest(pass) || (pass->found && !thorough)))
 		return;
 	if (seek_bargain(pass))
 		search_groups(pass, pass->pool->count <= SMALL_POOL ? COMPLETE_EFFORT : ANCHOR_EFFORT,

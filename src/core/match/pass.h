@@ -153,6 +153,7 @@ typedef struct Pass
 	bool distinct_teams;
 	uint32 *traits;	 /* for each ticket, from the rules; or NULL */
 	int trait_count; /* handed out, beyond the sizes */
+	int scarcest;	 /* the trait that was last found lacking */
 
 	bool passed_over;	/* a ticket was not searched from, because of its mark */
 	bool ignores_marks; /* the anchors are to be taken again, all of them */
@@ -224,6 +225,10 @@ extern void measure_teams(Pass *pass, const Shape *shape);
 extern bool offer_group(Pass *pass, Group *group, double cost);
 extern void polish_best(Pass *pass);
 extern int best_region(const Pass *pass, const Group *group);
+
+/* supply.c. False if the anchor can have no match in this region, for want of some sort of player.
+ */
+extern bool has_supply(Pass *pass, int region);
 
 /* nearest.c and search.c each offer groups that hold the anchor. */
 extern bool take_nearest(Pass *pass);

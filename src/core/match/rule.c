@@ -144,6 +144,16 @@ rules_allow_lineup(Pass *pass, const Group *group, const int *team_of)
 	return true;
 }
 
+uint32
+rules_demand(Pass *pass, const Group *group, int *players)
+{
+	uint32 traits = 0;
+
+	foreach_check (check, pass, demands)
+		traits |= check->rule->demands(check->state, group, players);
+	return traits;
+}
+
 bool
 rules_may_complete(Pass *pass, const Group *group, Others others)
 {

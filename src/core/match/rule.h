@@ -45,6 +45,12 @@ typedef struct Rule
 	 */
 	bool (*lacks)(const void *state, const Group *group, Others others, Reason *reason);
 
+	/*
+	 * How many players with each of its traits a match must have, in an array by trait. Returns the
+	 * traits that it has set. This is asked before any search, and so saves more time than lacks.
+	 */
+	uint32 (*demands)(const void *state, const Group *group, int *players);
+
 	/* Writes what the rule decides for a match into it. */
 	void (*record)(Pass *pass, const void *state, const GroupLineup *lineup, Match *match);
 
@@ -129,6 +135,7 @@ note_curve(Pass *pass, const Curve *curve)
 extern bool rules_allow_group(Pass *pass, const Group *group);
 extern bool rules_allow_team(Pass *pass, const Group *group, const int *team_of, int team);
 extern bool rules_allow_lineup(Pass *pass, const Group *group, const int *team_of);
+extern uint32 rules_demand(Pass *pass, const Group *group, int *players);
 extern bool rules_may_complete(Pass *pass, const Group *group, Others others);
 
 /* Asks the policy too, where it binds. */

@@ -215,6 +215,8 @@ search_region(Search *search, int region, int64 effort)
 		offer_group(pass, search->group, anchor->own);
 		return;
 	}
+	if (!has_supply(pass, region))
+		return;
 	make_shortlist(search);
 	if (!pass->found && pass->binding == NULL && is_known_in_vain(search))
 		return;

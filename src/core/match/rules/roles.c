@@ -287,6 +287,21 @@ lacks_roles(const void *state, const Group *group, Others others, Reason *reason
 	return true;
 }
 
+static uint32
+demand_roles(const void *state, const Group *group, int *players)
+{
+	const Roles *roles = state;
+	int left_open = -group->seats;
+	Seating seating;
+
+	lay_out_seats(roles, group, &seating);
+	for (int team = 0; team < group->shape->teams; team++)
+		left_open += full_size(roles, group, team);
+	for (int role = 0; role < roles->count; role++)
+		players[roles->first_trait + role] = seating.room[role] - left_open;
+	return ((1U << roles->count) - 1) << roles->first_trait;
+}
+
 /* A player in a free seat gets the first role of that team that they asked for, if they asked. */
 static int8
 role_in_free_seat(const Roles *roles, const Ticket *ticket, int player, int team)
@@ -336,6 +351,7 @@ const Rule roles_rule = {
 	.allows_group = all_are_seated,
 	.allows_team = all_are_seated,
 	.lacks = lacks_roles,
+	.demands = demand_roles,
 	.record = record_roles,
 	.objection = "there are too few seats for the roles offered",
 };
