@@ -174,6 +174,51 @@ one_window_among_many_neighbours_is_found(void **state)
 	assert_int_equal(run(NULL).count, 1);
 }
 
+/* Each pool has one pair of teams that is even to a hair, and the oldest ticket is in it. */
+static void
+the_one_even_match_is_found(void **state)
+{
+	static const int shapes[][2] = {{2, 17}, {2, 60}, {3, 20}, {3, 40}, {4, 24}, {5, 17}, {5, 20}};
+
+	for (size_t shape = 0; shape < lengthof(shapes); shape++)
+		for (uint64 seed = 1; seed <= 8; seed++)
+		{
+			int size = shapes[shape][0];
+			double lead = 0;
+
+			start(2, size);
+			settings.team_gap = RULE(1e-9);
+			pg_prng_seed(&generator, seed);
+			for (int i = 0; i < 2 * size - 1; i++)
+				lead +=
+					(i % 2 == 0 ? 1 : -1) * add(20 + 10 * pg_prng_double(&generator))->skills[0];
+			add(lead);
+			while (pool.count < shapes[shape][1])
+				add(15 + 20 * pg_prng_double(&generator));
+			if (team_of(run(NULL), 0) < 0)
+				fail_msg("missed in %dv%d among %d, seed %d", size, size, pool.count, (int) seed);
+		}
+}
+
+/* Searching from all those who have no tank in reach would use up the pass's effort. */
+static void
+a_backlog_of_one_role_hides_no_match(void **state)
+{
+	Role roles[] = {{"tank"}, {"damage", RULE(4)}};
+
+	start(2, 5);
+	settings.roles = (SettingList){2, roles};
+	settings.skill_gap = (Curve){2, (CurvePoint[]){{0, 10}, {300, 20}}};
+	for (int i = 0; i < 2000; i++)
+	{
+		bool apart = i % 100 >= 90;
+
+		add_with_number((apart ? 100 * (i / 100 + 1) : 20) + pg_prng_double(&generator), 0);
+		values[i] = (AttributeValue){.choices = i % 100 >= 98 ? 1 : 2, .count = VALUE_CHOICES};
+	}
+	assert_int_equal(run(NULL).count, 20);
+}
+
 static void
 a_large_match_starts_short_handed(void **state)
 {
@@ -328,6 +373,8 @@ main(void)
 		cmocka_unit_test(a_stuck_backlog_hides_no_newcomer),
 		cmocka_unit_test(what_is_scarce_is_found_far_off),
 		cmocka_unit_test(one_window_among_many_neighbours_is_found),
+		cmocka_unit_test(the_one_even_match_is_found),
+		cmocka_unit_test(a_backlog_of_one_role_hides_no_match),
 		cmocka_unit_test(a_large_match_starts_short_handed),
 		cmocka_unit_test(many_teams_meet_rules_on_each_team),
 		cmocka_unit_test(marks_keep_old_tickets_first),

@@ -7,22 +7,11 @@
  * rare partner who is far off in skill. Here each team is legal as it is built, and swaps with
  * outsiders then draw the teams' means together.
  */
-#include "core/match/search.h"
+#include "core/match/teamwise.h"
 
 #define MOST_SPARES 4096
 #define BALANCE_ROUNDS 8
 #define EFFORT 1000000
-
-typedef struct Teamwise
-{
-	Search *search;
-	Group *group;
-	int *team_of;
-	const Entry **spares; /* nearest first; NULL once taken */
-	int count;
-	int *of_size; /* how many spares have each party size */
-	int64 deadline;
-} Teamwise;
 
 static Teamwise *
 get_teamwise(Search *search)
@@ -41,7 +30,7 @@ get_teamwise(Search *search)
 	return search->teamwise;
 }
 
-static bool
+bool
 has_effort(const Teamwise *build)
 {
 	return build->search->pass->work < build->deadline && !must_stop(build->search->pass);
@@ -102,7 +91,7 @@ may_take_place(Teamwise *build, int member, const Entry *entry)
 	return allowed;
 }
 
-static bool
+bool
 try_seating(Teamwise *build, const Entry *entry, int team)
 {
 	build->team_of[build->group->count] = team;
@@ -162,17 +151,29 @@ build_team(Teamwise *build, int team)
 	return false;
 }
 
+/* Starts afresh. Returns the room left in the anchor's team, which is negative if it cannot be. */
+static int
+seat_anchor(Teamwise *build, int team)
+{
+	Pass *pass = build->search->pass;
+	int room = pass->shape.sizes[team] - pass->anchor->size;
+
+	build->group = start_draft(pass);
+	group_drop_last(build->group);
+	if (room < 0 || !try_seating(build, pass->anchor, team))
+		return -1;
+	list_spares(build);
+	return room;
+}
+
 static bool
 build_teams(Teamwise *build, int anchors_team)
 {
 	Pass *pass = build->search->pass;
-	int room = pass->shape.sizes[anchors_team] - pass->anchor->size;
+	int room = seat_anchor(build, anchors_team);
 
-	build->group = start_draft(pass);
-	group_drop_last(build->group);
-	if (room < 0 || !try_seating(build, pass->anchor, anchors_team))
+	if (room < 0)
 		return false;
-	list_spares(build);
 
 	bool built = rules_may_complete(pass, build->group, (Others){build->spares, build->count}) &&
 				 complete_team(build, anchors_team, room);
@@ -264,9 +265,11 @@ draw_teams_together(Teamwise *build, int anchors_team)
 	}
 }
 
-static double
-cost_without_teams(Search *search, const Group *group)
+bool
+offer_built(Teamwise *build)
 {
+	Search *search = build->search;
+	Group *group = build->group;
 	Candidate *members = search->swapped;
 	double cost = 0;
 
@@ -278,7 +281,29 @@ cost_without_teams(Search *search, const Group *group)
 			cost += pair_cost(search->pass->points, &members[i], &members[j]);
 	}
 	search->pass->work += 2 * (int64) group->count * group->count;
-	return cost;
+	return offer_group(search->pass, group, cost);
+}
+
+/*
+ * Whether two teams miss team_gap by less than the usual step from one spare to the next. Then it
+ * is not that the anchor is out of reach, only that single swaps are too coarse.
+ */
+static bool
+is_near_miss(const Teamwise *build)
+{
+	const Pass *pass = build->search->pass;
+	double gap = fabs(team_mean(build, 0) - team_mean(build, 1));
+	double low = INFINITY;
+	double high = -INFINITY;
+
+	for (int i = 0; i < build->count; i++)
+		if (build->spares[i] != NULL)
+		{
+			low = fmin(low, build->spares[i]->skill);
+			high = fmax(high, build->spares[i]->skill);
+		}
+	return gap > team_gap_limit(pass, build->group) &&
+		   gap * pass->shape.sizes[0] <= (high - low) / (build->count - build->group->count + 2);
 }
 
 void
@@ -296,7 +321,8 @@ search_teamwise(Search *search)
 		if (!build_teams(build, team))
 			continue;
 		draw_teams_together(build, team);
-		offer_group(pass, build->group, cost_without_teams(search, build->group));
+		if (!offer_built(build) && can_list_teams(shape) && is_near_miss(build))
+			pair_listed_teams(build, team, seat_anchor(build, team));
 	}
 	search->group = start_draft(pass);
 }
