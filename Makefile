@@ -1,5 +1,5 @@
 EXTENSION = matchmake
-EXTVERSION = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
 MODULE_big = matchmake
 
 SOURCES = $(sort $(shell find src -name '*.c'))
@@ -18,8 +18,9 @@ REGRESS_OPTS = --inputdir=test --load-extension=$(EXTENSION) --encoding=UTF8 --n
 ISOLATION = $(sort $(basename $(notdir $(wildcard test/specs/*.spec))))
 ISOLATION_OPTS = --inputdir=test --outputdir=. --load-extension=$(EXTENSION)
 
+PG_CPPFLAGS = -Isrc -isystem $(includedir_server) -DLIBRARY_VERSION='"$(EXTVERSION)"'
+
 # No contraction into fused multiply-adds: a rating must not depend on the machine.
-PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
 PG_CFLAGS = -std=gnu11 -Wextra -Wno-unused-parameter -Wno-declaration-after-statement \
 	-Wno-missing-field-initializers -ffp-contract=off -fno-semantic-interposition -MMD -MP
 # These two let marked loops be vectorized; they start no threads and change no other result.
@@ -46,6 +47,8 @@ include $(PGXS)
 ifneq ($(MAJORVERSION),15)
 src/pg/%.o: override CPPFLAGS += -include postgres.h -include varatt.h
 endif
+
+src/pg/store/version.o build/instrumented/src/pg/store/version.o: $(EXTENSION).control
 
 # The dashboard's files, each as a C string.
 build/dashboard_page.h: $(wildcard dashboard/page.*)

@@ -3,8 +3,8 @@
  *		Row access to the extension's own tables, in the manner of the system catalogs.
  *
  * Hot paths go straight to the table and index access methods. That saves the executor's start-up
- * on every call, and no cached plan can go stale as a queue grows. Indexes are maintained and
- * changes are logged as usual; constraints other than uniqueness, and triggers, are not run.
+ * on every call, and no cached plan can go stale as a queue grows. Indexes are maintained, changes
+ * are logged and AFTER ROW triggers run as usual; other triggers, and check constraints, do not.
  * Table privileges are not checked either: EXECUTE on the calling function is the gate.
  *
  * Rows are the server's tuple slots, with every column already extracted. A row stays valid until

@@ -39,6 +39,12 @@ extern void end_finder(Store *store);
 /* write.c */
 extern void write_appended(Store *store);
 
+/* triggers.c. For a change just made. An insert has no old row, and a delete no new one. */
+extern void run_row_triggers(Relation table, ItemPointer old_id, Row *new_row);
+
+/* version.c. Raises an error unless the tables are as this library expects. Lock one first. */
+extern void require_matching_version(void);
+
 /* index.c. Rows are in the table already. */
 extern Indexes *open_indexes(Relation table, MemoryContext context);
 extern void close_indexes(Indexes *indexes);

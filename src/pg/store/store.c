@@ -50,7 +50,11 @@ store_open(const char *table, StoreMode mode)
 
 	store->context = context;
 	store->lock = mode == STORE_WRITE ? RowExclusiveLock : AccessShareLock;
-	store->table = table_open(store_relation(table), store->lock);
+
+	/* It may be dropped while we wait for the lock. */
+	while (store->table == NULL)
+		store->table = try_table_open(store_relation(table), store->lock);
+	require_matching_version();
 	store->snapshot = latest_snapshot();
 	return store;
 }

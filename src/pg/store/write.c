@@ -62,11 +62,19 @@ indexes_of(Store *store)
 	return store->indexes;
 }
 
+static inline void
+after_change(Store *store, ItemPointer old_id, Row *new_row)
+{
+	if (unlikely(store->table->trigdesc != NULL))
+		run_row_triggers(store->table, old_id, new_row);
+}
+
 void
 store_insert(Store *store, Row *row)
 {
 	simple_table_tuple_insert(store->table, row);
 	index_rows(indexes_of(store), &row, 1);
+	after_change(store, NULL, row);
 }
 
 /* The protocol of INSERT ... ON CONFLICT DO NOTHING, trying first since rivals are rare. */
@@ -87,7 +95,10 @@ store_insert_if_absent(Store *store, Row *row)
 		table_tuple_complete_speculative(store->table, row, token, inserted);
 		SpeculativeInsertionLockRelease(transaction);
 		if (inserted)
+		{
+			after_change(store, NULL, row);
 			return true;
+		}
 		if (key_is_taken(store->indexes, row))
 		{
 			store_refresh(store);
@@ -111,7 +122,10 @@ write_appended(Store *store)
 	MemoryContextSwitchTo(caller);
 	index_rows(indexes_of(store), store->appended, store->append_count);
 	for (int i = 0; i < store->append_count; i++)
+	{
+		after_change(store, NULL, store->appended[i]);
 		ExecClearTuple(store->appended[i]);
+	}
 	MemoryContextReset(store->append_context);
 	store->append_count = 0;
 	store->append_bytes = 0;
@@ -165,6 +179,7 @@ store_update_if_unchanged(Store *store, ItemPointer row_id, Row *row)
 #endif
 	if (indexes == EVERY_INDEX)
 		index_rows(indexes_of(store), &row, 1);
+	after_change(store, row_id, row);
 	return true;
 }
 
@@ -188,8 +203,11 @@ delete_row(Store *store, ItemPointer row_id, bool wait)
 {
 	TM_FailureData failure;
 
-	return table_tuple_delete(store->table, row_id, GetCurrentCommandId(true), store->snapshot,
-							  InvalidSnapshot, wait, &failure, false) == TM_Ok;
+	if (table_tuple_delete(store->table, row_id, GetCurrentCommandId(true), store->snapshot,
+						   InvalidSnapshot, wait, &failure, false) != TM_Ok)
+		return false;
+	after_change(store, row_id, NULL);
+	return true;
 }
 
 void
