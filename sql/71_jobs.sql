@@ -19,6 +19,9 @@ CREATE VIEW matchmake_internal.job_kinds (job, schedule, statements) AS VALUES
         UNION ALL
         VALUES ('SELECT matchmake_internal.trim_matches()')$$),
     ('trim_events', '* * * * *', $$VALUES ('SELECT matchmake.trim_events()')$$),
+    ('compact', '*/5 * * * *', $$
+        SELECT format('SELECT matchmake_internal.compact(%L, %L)', relation, index_name)
+        FROM matchmake_internal.sparse_table$$),
     ('watchdog', '* * * * *', $$VALUES ('SELECT matchmake_internal.ensure_workers()')$$),
     ('tune', '*/15 * * * *', $$SELECT format('SELECT matchmake.tune(%L)', queue) FROM matchmake.queues$$);
 
@@ -46,8 +49,8 @@ COMMENT ON COLUMN matchmake.jobs.schedule IS 'in cron''s syntax; null if the job
 COMMENT ON COLUMN matchmake.jobs.last_run_at IS 'when its last run ended';
 COMMENT ON COLUMN matchmake.jobs.last_error IS 'what failed in that run; null if nothing did';
 
--- A procedure that commits can have no SET clause, so it pins the search_path of the connection,
--- which is the job's own.
+-- A procedure that commits can have no SET clause, so it pins the settings of the connection,
+-- which is the job's own. Roll-ups, and so retention, do nothing at a higher isolation level.
 CREATE PROCEDURE matchmake_internal.run_job(job_name text) LANGUAGE plpgsql AS $$
 DECLARE
     listing text;
@@ -55,6 +58,9 @@ DECLARE
     failures text;
 BEGIN
     SET search_path = pg_catalog, pg_temp;
+    SET default_transaction_isolation = 'read committed';
+    COMMIT;
+
     SELECT k.statements INTO listing
     FROM matchmake_internal.job_kinds k JOIN matchmake.jobs j USING (job)
     WHERE job = job_name AND j.schedule IS NOT NULL AND EXISTS (TABLE matchmake_internal.runtime);

@@ -70,6 +70,17 @@ for my $command (split /\n/, query($node, "SELECT command FROM cron.job WHERE da
 }
 
 query($node, <<'SQL');
+SET matchmake.clock = '2030-01-01 12:00Z';
+SELECT matchmake.create_queue('old', '{}'), matchmake.cancel(matchmake.enqueue('old', '{alice}'));
+SQL
+is(query($node, <<'SQL'), 'old', 'a job does its work whatever the default isolation level');
+SET default_transaction_isolation = serializable;
+SET matchmake.clock = '2030-01-01 14:00Z';
+CALL matchmake_internal.run_job('roll_up');
+SELECT queue FROM matchmake_internal.rolled_hour;
+SQL
+
+query($node, <<'SQL');
 CREATE TABLE done (n int CHECK (n <> 2));
 CREATE OR REPLACE VIEW matchmake_internal.job_kinds (job, schedule, statements) AS VALUES
     ('count', '@daily', $$SELECT format('INSERT INTO public.done VALUES (%s)', generate_series(1, 3))$$);
