@@ -51,6 +51,17 @@ typedef void (*Step)(Worker *worker, int32 queue_id);
 
 PGDLLEXPORT void matchmake_worker_main(Datum number);
 
+/* A worker is meant to give way to DDL, so that is no error. */
+static void
+log_failure(void)
+{
+	if (geterrcode() == ERRCODE_LOCK_NOT_AVAILABLE)
+		ereport(LOG, (errmsg("matchmake worker gave way to a lock, and will try again"),
+					  errhint("Look in pg_locks for commands on the schema %s.", INTERNAL_SCHEMA)));
+	else
+		EmitErrorReport();
+}
+
 /* Runs one step in a transaction of its own. An error is logged and rolled back. */
 static bool
 attempt(Step step, Worker *worker, int32 queue_id)
@@ -71,7 +82,7 @@ attempt(Step step, Worker *worker, int32 queue_id)
 	PG_CATCH();
 	{
 		HOLD_INTERRUPTS();
-		EmitErrorReport();
+		log_failure();
 		AbortOutOfAnyTransaction();
 		FlushErrorState();
 		RESUME_INTERRUPTS();

@@ -6,7 +6,8 @@ use Matchmake::Test;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = new_server('worker', conf => "max_worker_processes = 8\nrestart_after_crash = on");
+my $node = new_server('worker',
+	conf => "max_worker_processes = 8\nrestart_after_crash = on\nmax_prepared_transactions = 1");
 my $workers = "FROM pg_stat_activity WHERE backend_type = 'matchmake worker'";
 my $pairs = 0;
 
@@ -71,6 +72,13 @@ query($node, "SELECT pg_cancel_backend(pid) $workers");
 expect_match('duel', 'a cancel does not end the worker');
 query($node, "SELECT pg_terminate_backend(pid, 10000) $workers");
 expect_match('duel', 'a terminated worker comes back');
+
+my $offset = -s $node->logfile;
+query($node, "BEGIN; LOCK matchmake_internal.live_ticket; PREPARE TRANSACTION 'ddl'");
+$node->wait_for_log(qr/LOG: +matchmake worker gave way/, $offset);
+query($node, "COMMIT PREPARED 'ddl'");
+expect_match('duel', 'a worker gives way to DDL, and carries on');
+unlike(slurp_file($node->logfile, $offset), qr/ERROR/, 'without an error');
 
 enqueue_pair('duel');
 $pid = query($node, "SELECT pid $workers");
