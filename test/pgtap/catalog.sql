@@ -31,6 +31,12 @@ SELECT is_empty($$
     WHERE prosecdef AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)
 $$, 'every function with its owner''s rights pins the search_path');
 
+SELECT set_eq($$
+    SELECT name FROM routines r JOIN pg_language l ON l.oid = prolang
+    WHERE lanname IN ('sql', 'plpgsql') AND prosqlbody IS NULL
+      AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)
+$$, '{matchmake_internal.run_job(text)}'::text[], 'so does every other that looks names up as it runs, but one that sets it');
+
 SELECT is_empty($$
     SELECT name FROM routines WHERE prosecdef AND 'regclass'::regtype = ANY (proargtypes)
 $$, 'no function reads a caller''s table with its owner''s rights');

@@ -102,5 +102,10 @@ RESET ROLE;
 SELECT matchmake.revoke_access('test_analyst') \g /dev/null
 SELECT lives_ok('DROP ROLE test_analyst', 'revoke_access leaves no privilege behind');
 
+SET client_min_messages = error;
+DROP EXTENSION matchmake CASCADE;
+ALTER SCHEMA matchmake OWNER TO test_nobody;
+SELECT throws_ok('CREATE EXTENSION matchmake', '42501', NULL, 'it does not install into another role''s schema');
+
 SELECT * FROM finish();
 ROLLBACK;
