@@ -115,6 +115,9 @@ install_privately() {
     if [[ -n $work && $PG_CONFIG == "$work"/* ]]; then
         use_programs "${PG_CONFIG%/*}"
         build install
+    elif [[ -v MATCHMAKE_WORK && $PG_CONFIG == "$MATCHMAKE_WORK"/* ]]; then
+        make_work_directory
+        use_programs "${PG_CONFIG%/*}" # the scripts/test that runs us has installed it there
     else
         copy_postgres
         build install DESTDIR="$work/install"

@@ -34,7 +34,7 @@ build/bench/cpu_time.so: bench/lib/cpu_time.c build/toolchain
 
 # Libraries that tests preload into a server.
 build/%.so: test/lib/%.c build/toolchain
-	$(CC) $(CFLAGS) -fPIC -shared -Wl,-z,initfirst $< -o $@
+	$(CC) $(CFLAGS) -fvisibility=default -fPIC -shared -Wl,-z,initfirst $< -o $@
 
 # The extension under the sanitizers and with libFuzzer, for scripts/fuzz and scripts/test --sanitize.
 FENCED = palloc palloc0 palloc_extended MemoryContextAlloc MemoryContextAllocZero

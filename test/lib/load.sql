@@ -60,6 +60,15 @@ CREATE VIEW seat AS
 SELECT match_id, ticket_id, player, mu_after, state, queue
 FROM matchmake.match_players JOIN matchmake.matches USING (match_id);
 
+-- Rows are written past the executor, so amcheck has the last word on them.
+CREATE EXTENSION IF NOT EXISTS amcheck;
+CREATE VIEW damage AS
+WITH ours AS MATERIALIZED (SELECT oid, relkind FROM pg_class WHERE relnamespace = 'matchmake_internal'::regnamespace)
+SELECT oid::regclass, msg FROM (SELECT oid FROM ours WHERE relkind = 'r' OFFSET 0) t, verify_heapam(oid, check_toast => true)
+UNION ALL
+SELECT oid, msg FROM (SELECT oid, bt_index_check(oid, heapallindexed => true)::text AS msg
+                      FROM ours WHERE relkind = 'i' OFFSET 0) i WHERE msg <> '';
+
 -- Empty if all is well. It needs the feed to have been read to its end.
 CREATE VIEW fault (fault, subject) AS
 WITH ticket AS MATERIALIZED (TABLE matchmake.tickets), match AS MATERIALIZED (TABLE matchmake.matches),

@@ -1,4 +1,5 @@
 # A database that uses every feature goes through pg_dump and pg_upgrade, and carries on identically.
+# Under "scripts/test --postgres", the old server is Debian's, and so of an earlier major version.
 use strict;
 use warnings;
 
@@ -34,9 +35,16 @@ sub story
 	];
 }
 
-my $old = new_server('old');
+my @checksums = (extra => ['--data-checksums']);
+my $old = new_server('old', from => $ENV{MATCHMAKE_OLD_POSTGRES}, init => \@checksums);
+my $new = PostgreSQL::Test::Cluster->new('new');
+$new->init(@checksums);
+$new->append_conf('postgresql.conf', 'shared_preload_libraries = matchmake');
+my $other = new_server('other');
+query($_, 'CREATE ROLE game') for $old, $other;
+
 query($old, $fixture{fill});
-query($old, "CREATE ROLE game; SELECT matchmake.grant_access('game', 'backend')");
+query($old, "SELECT matchmake.grant_access('game', 'backend')");
 is( query($old, <<'SQL'), '', 'test/fixture/fill.sql puts rows in every table');
 SELECT relname FROM pg_class
 WHERE relnamespace = 'matchmake_internal'::regnamespace AND relkind = 'r'
@@ -54,10 +62,10 @@ my %ways = (
 for my $way (sort keys %ways)
 {
 	my ($dump, $restore) = @{ $ways{$way} };
-	query($old, "CREATE DATABASE $way");
-	$old->command_ok([ 'pg_dump', @$dump, '-f', "$directory/$way", 'postgres' ], "$way dump");
-	$old->command_ok([ @$restore, "$directory/$way", '-d', $way ], "$way restore");
-	is_deeply(story($old, $way), $expected, "a $way dump carries on identically");
+	query($other, "CREATE DATABASE $way");
+	command_ok([ 'pg_dump', @$dump, '-f', "$directory/$way", $old->connstr('postgres') ], "$way dump");
+	$other->command_ok([ @$restore, "$directory/$way", '-d', $way ], "$way restore");
+	is_deeply(story($other, $way), $expected, "a $way dump carries on identically");
 }
 
 query($old, 'CREATE DATABASE live; CREATE DATABASE copy');
@@ -66,19 +74,16 @@ $old->command_ok([ 'pg_dump', '-f', "$directory/live", 'live' ], 'a dump while t
 query($old, slurp_file("$directory/live"), 'copy');
 is(query($old, 'SELECT count(*) FROM matchmake_internal.runtime', 'copy'), 0, 'is restored stopped');
 
-query($old, "DROP DATABASE $_") for ('original', 'copy', keys %ways);
-$old->stop;
-my $new = PostgreSQL::Test::Cluster->new('new');
-$new->init;
-$new->append_conf('postgresql.conf', 'shared_preload_libraries = matchmake');
-my ($programs) = run_command([ 'pg_config', '--bindir' ]);
+query($old, "DROP DATABASE $_") for qw(original copy);
+$_->stop for $old, $other;
+my ($old_programs, $new_programs) = map { $_->config_data('--bindir') } $old, $new;
 chdir $directory;
 command_ok(
 	[
-		'pg_upgrade', '--no-sync', '-b', $programs, '-B', $programs,
+		'pg_upgrade', '--no-sync', '-b', $old_programs, '-B', $new_programs,
 		'-d', $old->data_dir, '-D', $new->data_dir, '-s', $new->host
 	],
-	'pg_upgrade');
+	'pg_upgrade from ' . $old->pg_version . ' to ' . $new->pg_version);
 chdir '/';
 $new->start;
 is_deeply(story($new, 'postgres'), $expected, 'an upgraded cluster carries on identically');

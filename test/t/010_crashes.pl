@@ -4,6 +4,7 @@ use warnings;
 
 use Matchmake::Load;
 use Matchmake::Test;
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $node = new_server('crashes', conf => "shared_preload_libraries = matchmake\nrestart_after_crash = on");
@@ -55,17 +56,38 @@ $load->start('');
 $load->play(10);
 $load->check('50 immediate shutdowns');
 
-# A check that cannot fail is none.
-for my $damage (
-	[ 'DELETE FROM matchmake_internal.ended_ticket', 'an acknowledged ticket is lost' ],
-	[ 'DELETE FROM matchmake_internal.result', 'an acknowledged result is lost' ],
-	[ 'UPDATE matchmake_internal.rating SET games = games + 1', 'a result is not counted once' ],
-	[ "DELETE FROM told WHERE answer LIKE 'matched %'", 'the events of a ticket' ],
-	[ "INSERT INTO told SELECT call, subject::bigint + 200, answer FROM told WHERE answer LIKE 'match_finished %'",
-		'the events of a match' ])
+# A check that cannot fail is none, so each of the checker's faults is brought about in turn.
+my $tell = 'INSERT INTO told SELECT';
+my %damage = (
+	'an acknowledged ticket is lost' => 'DELETE FROM ended_ticket',
+	'a key has two tickets, or a ticket two rows' => "UPDATE ended_ticket SET key = 'same'",
+	'a player has two live tickets' => 'INSERT INTO live_ticket (ticket_id, enqueued_at, queue_id, games, players, skill) '
+	  . "SELECT -n, now(), min(queue_id), 0, '{p}', '{1}' FROM queue, generate_series(1, 2) n GROUP BY n",
+	'a ticket ends before it begins' => "UPDATE ended_ticket SET ended_at = '2001-01-01'",
+	'a ticket and its match disagree' => 'UPDATE ended_ticket SET match_id = match_id + 1',
+	'a match lacks a player' => 'UPDATE ended_match SET players[1] = players[2]',
+	'an acknowledged ending is lost' => "$tell 'abort', match_id, 'true' FROM result",
+	'a match was aborted or claimed twice' => "$tell 'claim', 1, generate_series(1, 2)",
+	'an acknowledged result is lost or changed' => 'DELETE FROM result',
+	'a result is not counted once' => 'UPDATE rating SET games = games + 1',
+	'the leaderboard and the ratings disagree' => 'DELETE FROM rating',
+	'an event id has two meanings' => "$tell call, subject, 'other 0 0' FROM told WHERE call = 'event'",
+	'an acknowledged event came again' => "$tell call, subject, answer FROM told WHERE call = 'event'",
+	'the events of a ticket are not its life' => "DELETE FROM told WHERE answer LIKE 'matched %'",
+	'the events of a match are not its life' =>
+	  "$tell call, subject::bigint + 200, answer FROM told WHERE answer LIKE 'match_finished %'");
+
+is_deeply([ sort keys %damage ], [ sort(slurp_file('test/lib/load.sql') =~ /^SELECT '([a-z ,]+)', /mg) ], 'all of them');
+for my $fault (sort keys %damage)
 {
-	like(query($node, "BEGIN; SET jit = off; $damage->[0]; SELECT DISTINCT fault FROM fault; ROLLBACK"),
-		qr/$damage->[1]/, "the check notices if $damage->[1]...");
+	is(query($node, <<"SQL"), 't', "the check notices if $fault");
+BEGIN;
+SET LOCAL search_path = public, matchmake_internal;
+SET LOCAL jit = off;
+$damage{$fault};
+SELECT EXISTS (SELECT FROM fault WHERE fault = '$fault');
+ROLLBACK;
+SQL
 }
 
 done_testing();

@@ -50,7 +50,8 @@ for my $offset (qw(-5 -3600 +86400 +0))
 {
 	$load->play(60);
 	step_clock($offset);
-	cmp_ok(abs(query($node, 'SELECT extract(epoch FROM now())') - time - $offset), '<', 1000, "the clock is at $offset s");
+	my ($before, $shown, $after) = (time, query($node, 'SELECT extract(epoch FROM now())') - $offset, time);
+	ok($before <= $shown && $shown < $after + 1, "the clock is at $offset s");
 }
 $load->play(60);
 $load->check('a clock that steps');

@@ -112,6 +112,8 @@ TABLE live EXCEPT SELECT player, mu, sigma, games FROM matchmake.ratings;
 ROLLBACK;
 SQL
 
+	is(query($node, 'TABLE damage'), '', "$fault: the tables and their indexes are sound");
+
 	my %errors = map { $_ => 1 } slurp_file($self->file('errors')) =~ /ERROR: +(\w{5})/g;
 	delete @errors{ @RACES, @expected };
 	is(join(' ', sort keys %errors), '', "$fault: no client met another error");

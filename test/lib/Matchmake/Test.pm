@@ -22,12 +22,13 @@ sub has_extension
 #   conf => TEXT   more lines for postgresql.conf
 #   cron => 1      pg_cron too; the whole file is skipped where there is none
 #   init => [...]  arguments for init(), such as allows_streaming => 1
+#   from => DIR    the PostgreSQL in DIR/bin, instead of the one on the PATH
 sub new_server
 {
 	my ($name, %options) = @_;
 	plan skip_all => 'needs pg_cron' if $options{cron} && !has_extension('pg_cron');
 
-	my $node = PostgreSQL::Test::Cluster->new($name);
+	my $node = PostgreSQL::Test::Cluster->new($name, install_path => $options{from});
 	$node->init(@{ $options{init} // [] });
 	$node->append_conf('postgresql.conf', "log_statement = none\nmax_connections = 40");
 	$node->append_conf('postgresql.conf',
