@@ -66,7 +66,7 @@ COMMENT ON COLUMN matchmake.tuning_log.tuned_at IS 'when the round ran';
 COMMENT ON COLUMN matchmake.tuning_log.policy IS 'the setting policy at the time';
 COMMENT ON COLUMN matchmake.tuning_log.tuning IS 'the setting tuning at the time: live, shadow or frozen';
 COMMENT ON COLUMN matchmake.tuning_log.restored_from IS 'the entry that restore_rules went back to';
-COMMENT ON COLUMN matchmake.tuning_log.rate IS 'players a second';
+COMMENT ON COLUMN matchmake.tuning_log.rate IS 'players a second; 0 before the first ticket, when the predictions are for a guess';
 COMMENT ON COLUMN matchmake.tuning_log.predicted_cost IS 'seconds; in shadow, the predictions are for the rules that are not in force';
 COMMENT ON COLUMN matchmake.tuning_log.actual_cost IS 'seconds; the actual values are null until the next round, or if no ticket ended';
 COMMENT ON COLUMN matchmake.tuning_log.tickets IS 'how many ended before the next round';
@@ -108,6 +108,7 @@ COMMENT ON COLUMN matchmake.tuning_regions.actual_latency IS 'likewise';
 COMMENT ON COLUMN matchmake.tuning_regions.alerts IS 'those of wait, predictability and latency that had been off for long';
 
 -- A pass that has tickets saves its tuner at least every 30 s. No row if none ever has.
+-- skill_spread is the deviation of skills in betas, as of the policy's last solution.
 CREATE FUNCTION matchmake_internal.tuner_passes(queue_id integer)
-RETURNS TABLE (first_at timestamptz, last_at timestamptz)
+RETURNS TABLE (first_at timestamptz, last_at timestamptz, skill_spread float8)
 AS 'MODULE_PATHNAME', 'matchmake_tuner_passes' LANGUAGE c STABLE STRICT ROWS 1;

@@ -3,8 +3,9 @@
 CREATE VIEW matchmake_internal.region_alerts AS
 SELECT r.queue, r.region, kind, r.tuned_at AS since,
        CASE kind
-           WHEN 'wait' THEN format('%s tickets matched in the last round, where the predicted waits '
-                                   'imply %s.', r.matched, round(r.expected))
+           WHEN 'wait' THEN format('%s tickets matched in the last round: %s%% of the pace that '
+                                   'their predicted waits imply.', r.matched,
+                                   round(100 * r.matched / greatest(r.expected, 1)))
            WHEN 'latency' THEN format('Latency was %s ms above the best, where %s was predicted.',
                                       round(r.actual_latency), round(r.predicted_latency))
            ELSE format('Predictability was %s points above even, where %s was predicted.',

@@ -75,6 +75,9 @@ LEFT JOIN matchmake_internal.tuner_passes(q.queue_id) p ON true,
          CASE WHEN lost_consumers > 0 THEN 'A consumer has lost events, and must be created again.' END,
          CASE WHEN consumer_lag > 300 THEN 'A consumer is over five minutes behind.' END,
          CASE WHEN vacuum_held_back THEN format('Vacuum is held back by %s.', snapshot_holder) END,
+         CASE WHEN skill_spread > 15 THEN
+             format('Skills have a deviation of %s betas, so every match looks one-sided and players wait '
+                    'too long. Give the queue a ladder on their scale.', round(skill_spread)) END,
          CASE WHEN q.settings ->> 'ladder' IN (TABLE damaged) THEN 'The active novice model is damaged.' END],
          NULL) problems;
 

@@ -23,5 +23,14 @@ SELECT results_eq($$ SELECT healthy, consumer_pending::int, consumer_lag::int, p
                      'Jobs are failing: fit.', 'A consumer is over five minutes behind.']) $$, :events, :first),
     'problems are put in words');
 
+SELECT matchmake.create_queue('own skills');
+SELECT matchmake.enqueue('own skills', ARRAY['p' || n], skill => ARRAY[1000 + 20 * n]) FROM generate_series(1, 50) n;
+SELECT matchmake.tick('own skills');
+PREPARE off_scale AS
+SELECT FROM matchmake.health, unnest(problems) p WHERE queue = 'own skills' AND p LIKE 'Skills have a deviation of %';
+SELECT isnt_empty('off_scale', 'skills around 1500 do not suit the default ladder');
+SELECT matchmake.alter_ladder('own skills', '{"model": "elo"}');
+SELECT is_empty('off_scale', 'but they suit Elo');
+
 SELECT * FROM finish();
 ROLLBACK;

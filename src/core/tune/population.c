@@ -12,7 +12,6 @@
 #define LATENCY_SAMPLES 500.0
 #define THINNESS_POWER 0.43
 
-#define BUCKETS_PER_DEVIATION (SKILL_BUCKETS / 8.0)
 #define FIRST_DEVIATION 2.0	 /* in betas; it counts as two players */
 #define LEAST_DEVIATION 0.25 /* in betas, since new players all have one skill */
 #define TICKETS_AFTER_LEAP 10.0

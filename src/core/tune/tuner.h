@@ -17,6 +17,7 @@
 #include "core/match/matcher.h"
 
 #define SKILL_BUCKETS 32
+#define BUCKETS_PER_DEVIATION (SKILL_BUCKETS / 8.0)
 
 typedef enum PolicyKind
 {

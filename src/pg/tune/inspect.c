@@ -157,8 +157,12 @@ matchmake_tuner_passes(PG_FUNCTION_ARGS)
 
 	if (state != NULL && state->passes.first_at != DT_NOBEGIN)
 	{
+		SolvedRules rules = tuner_rules(state->tuner);
+		double deviation = rules.bucket_width * BUCKETS_PER_DEVIATION;
+
 		answer_datum(&answer, TimestampTzGetDatum(state->passes.first_at), false);
 		answer_datum(&answer, TimestampTzGetDatum(state->passes.last_at), false);
+		answer_real(&answer, rules.policy != POLICY_RULES ? deviation / state->settings.beta : NAN);
 	}
 	return (Datum) 0;
 }

@@ -133,7 +133,8 @@ log_round(QueueTuner *state, const RoundReport *report, int32 restored_from)
 	row_set(row, ENTRY_TUNING, CStringGetTextDatum(tuning_mode_names[state->settings.mode]));
 	row_set_pointer(row, ENTRY_REGION_NAMES, region_names(state));
 	row_set_pointer(row, ENTRY_RULES, saved_rules(state->tuner));
-	row_set(row, ENTRY_RATE, Float8GetDatum(report->rate));
+	row_set(row, ENTRY_RATE,
+			Float8GetDatum(state->passes.first_at != DT_NOBEGIN ? report->rate : 0));
 	row_set_pointer(row, ENTRY_PREDICTED, outlook_array(&report->predicted));
 	store_insert(log, row);
 	store_close(log);
