@@ -58,7 +58,8 @@ RETURNS TABLE (run text, start timestamptz, tickets bigint, players bigint, matc
                predictability float8, team_balance float8, latency float8, cost float8)
 LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     WITH span AS MATERIALIZED (
-        SELECT q.queue_id, coalesce(since, ends - interval '24 hours') AS begins, ends
+        SELECT q.queue_id, ends,  -- by default from a whole second, so that periods begin on one
+               coalesce(since, date_trunc('second', ends + interval '0.999999 s') - interval '24 hours') AS begins
         FROM (SELECT) one
         LEFT JOIN matchmake_internal.queue q ON q.name = replay.queue AND q.ladder_id IS NOT NULL
         LEFT JOIN matchmake_internal.tuner_passes(q.queue_id) p ON true,

@@ -2,7 +2,10 @@
 -- under rules set by hand and under a queue that tunes itself. Skills have a deviation of 1.
 SELECT matchmake.create_ladder('simulated', '{"mu": 0, "sigma": 1, "beta": 0.5}') AS ladder \gset
 SELECT matchmake.create_queue(
-    'simulated', '{"ladder": "simulated", "teams": 2, "team_size": 4, "timeout": 1800}') AS queue \gset
+    'simulated', '{"teams": 2, "team_size": 4, "regions": {
+        "east": {"west": 60, "europe": 80, "brazil": 110}, "west": {"east": 60, "europe": 140, "brazil": 160},
+        "europe": {"east": 80, "west": 140, "brazil": 180}, "brazil": {"east": 110, "west": 160, "europe": 180}
+    }}') AS queue \gset
 
 CREATE TABLE simulated_day AS
 SELECT approach, day.*
@@ -11,10 +14,10 @@ FROM (VALUES ('by hand', '{"policy": "rules", "skill_gap": [[120, 0.5], [1800, 1
              ('tuned', '{"policy": "price"}')) approaches (approach, patch),
      matchmake.simulate('simulated', patch => patch, period => 3 * 3600, traffic => '{
          "rate": 4, "swing": 18, "skill_mean": 0, "skill_deviation": 1,
-         "origins": [{"name": "east", "share": 0.40, "peak_hour": 1, "latency": [0, 60, 80, 110]},
-                     {"name": "west", "share": 0.20, "peak_hour": 4, "latency": [60, 0, 140, 160]},
-                     {"name": "europe", "share": 0.32, "peak_hour": 21, "latency": [80, 140, 0, 180]},
-                     {"name": "brazil", "share": 0.08, "peak_hour": 0, "latency": [110, 160, 180, 0]}]}') day;
+         "origins": [{"name": "east", "share": 0.40, "peak_hour": 1},
+                     {"name": "west", "share": 0.20, "peak_hour": 4},
+                     {"name": "europe", "share": 0.32, "peak_hour": 21},
+                     {"name": "brazil", "share": 0.08, "peak_hour": 0}]}') day;
 
 \echo
 \echo A simulated day of 4v4 in four regions: rules set by hand / a queue that tunes itself.

@@ -49,4 +49,21 @@ curve_at(const Curve *curve, double x)
 	return from.y + (to.y - from.y) * (x - from.x) / (to.x - from.x);
 }
 
+/* The least x, from 0 on, at which a curve is at least this value; infinite if it never is. */
+static inline double
+curve_reaches(const Curve *curve, double value)
+{
+	if (curve_at(curve, 0) >= value)
+		return 0;
+	for (int i = 1; i < curve->count; i++)
+	{
+		CurvePoint from = curve->points[i - 1], to = curve->points[i];
+
+		if (to.y >= value)
+			return isinf(to.y) ? to.x
+							   : from.x + (to.x - from.x) * (value - from.y) / (to.y - from.y);
+	}
+	return INFINITY;
+}
+
 #endif

@@ -92,7 +92,7 @@ BEGIN
 END $$;
 
 CALL sow('traffic',
-    '{"rate": 2, "swing": 3, "origins": [{"name": "eu", "share": 1, "peak_hour": 2, "latency": [20, 90], "skill_shift": 1}, {"hourly": [1, 2], "latency": [90, 20]}], "latency_jitter": 5}',
+    '{"rate": 2, "swing": 3, "origins": [{"name": "eu", "share": 1, "peak_hour": 2, "latency": {"eu": 20, "us": 90}, "skill_shift": 1}, {"hourly": [1, 2], "latency": {"us": 20}}], "latency_jitter": 5}',
     '{"rate": 2, "surges": [{"at_hour": 0, "hours": 1, "factor": 2}], "skill_mean": 25, "skill_deviation": 8, "skill_skew": 1, "party_sizes": [3, 1], "party_spread": 1, "kinds": [1, 1], "patience": 3, "requeue": 0.5, "match_seconds": 2}');
 
 -- Tickets and results

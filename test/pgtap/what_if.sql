@@ -13,6 +13,9 @@ END;
 CREATE FUNCTION hour(traffic jsonb, patch jsonb DEFAULT '{}', seed int DEFAULT 1) RETURNS jsonb
 RETURN (SELECT to_jsonb(s) FROM matchmake.simulate('q', traffic, patch, seed, duration => 3600, warm_up => 900) s);
 
+CREATE FUNCTION promised(region text, latency jsonb DEFAULT NULL, settings jsonb DEFAULT NULL) RETURNS float8
+RETURN (matchmake.estimate_wait('q', '{a}', region, latency, skill => '{2.5}', settings => settings)).predicted_wait;
+
 SELECT tuned_queue('q'), tuned_queue('unused'), matchmake.create_queue('unseen');
 SELECT flow('q', 900, 0.8, 0.4), matchmake.tune() FROM generate_series(1, 3);
 SELECT matchmake.cancel(visit('q', 'eu', 9)), flow('q', 1, 0);
@@ -60,6 +63,25 @@ SELECT results_eq($$SELECT start, cost IS NULL FROM matchmake.simulate('q', '{"r
 SELECT lives_ok(format('SELECT hour(%L, %L)', '{"rate": 0.2, "party_sizes": [2, 1], "kinds": [1, 1]}', patch), patch)
 FROM unnest(ARRAY['{"team_size": 2, "roles": [{"name": "tank"}, {"name": "healer"}]}',
                   '{"team_size": 2, "overlap": [{"attribute": "maps"}], "equal": ["build"], "no_rematch": 60}']) patch;
+SELECT is(hour('{"origins": [{"latency": {"eu": 0, "us": 80}}, {"latency": {"eu": 80, "us": 0}}]}'),
+          hour('{"origins": [{"name": "eu"}, {"name": "us"}]}'), 'an origin''s latency is as a ticket''s');
+SELECT is(hour(traffic::jsonb, '{"policy": "rules"}' || patch::jsonb) -> 'latency', '0', 'nobody travels ' || why)
+FROM (VALUES ('{"origins": [{"latency": {"eu": 9}}, {"latency": {"us": 9}}]}', '{}', 'to a region left out'),
+             (:traffic, '{"regions": {"eu": {"us": null}, "us": {"eu": null}}}', 'or left out of regions')
+     ) cases (traffic, patch, why);
+SELECT cmp_ok((hour(:traffic, '{"policy": "rules", "regions": null}') -> 'wait')::float8, '>',
+              1.2 * (hour('{"rate": 1.2}', '{"policy": "rules"}') -> 'wait')::float8,
+              'without regions, a name means that region only');
+SELECT throws_ok($$SELECT hour(jsonb_build_object('origins', jsonb_agg(jsonb_build_object('name', 'r' || n))),
+                               '{"regions": null}') FROM generate_series(1, 129) n$$,
+                 '54000', NULL, 'origins may name no more regions than a queue');
+
+-- estimate_wait, for tickets unlike those that have come
+SELECT is(promised(NULL), least(promised('eu'), promised('us')), 'one that can play anywhere gets the best region''s wait');
+SELECT is(promised('mars'), greatest(promised('eu'), promised('us'), 30), 'and a new region the worst');
+SELECT is(promised(NULL, '{"eu": 200}', '{"max_latency": [[0, 100], [1000, 300]]}'), 500::float8,
+          'none is promised a match before max_latency lets it play');
+SELECT is(promised(NULL, '{"eu": 200}', '{"max_latency": 100}'), 1800::float8, 'which may be never');
 
 -- replay
 SELECT unnest(ARRAY[
@@ -74,6 +96,9 @@ SELECT results_eq($$SELECT run, seconds(start) FROM matchmake.replay(
                         'q', since => '2030-01-01 00:10Z', until => '2030-01-01 00:30Z', period => 600)$$,
                   $$VALUES ('recorded', 600::float8), ('replayed', 600), ('recorded', 1200), ('replayed', 1200)$$,
                   'period by period');
+SELECT is(start, date_trunc('second', start), 'by default it starts on a whole second') FROM matchmake.replay('q') LIMIT 1;
+SELECT is(rate, 0::float8, 'a queue that nobody has joined logs no traffic')
+FROM matchmake.tuning_log WHERE queue = 'unused' AND entry = 1;
 SELECT within(sum(rate * (skill_from + skill_to) / 2) / sum(rate), 24.9, 25.1,
               'before any ticket, skills are expected about a new player''s')
 FROM matchmake.predict_metrics('unseen');
@@ -91,6 +116,7 @@ SELECT throws_ok('SELECT * FROM matchmake.' || call, state, NULL, call) FROM (VA
     ($$simulate('q', '{"rate": -1}')$$, '22023'),
     ($$simulate('q', '{"party_sizes": [1, 1]}')$$, '22023'),
     ($$simulate('q', '{"origins": [{"name": "eu"}, {"name": "mars"}]}')$$, '22023'),
+    ($$simulate('q', '{"origins": [{"latency": [20, 90]}]}')$$, '22023'),
     ($$simulate('q', '{"rate": 50000}')$$, '54000'),
     ($$simulate('q', '{"rate": 50000}', '{"timeout": 1}', tick_interval => 3600)$$, '54000'),
     ($$simulate('q', duration => 'NaN')$$, '22023'),

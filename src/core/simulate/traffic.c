@@ -20,13 +20,14 @@
 #define FIELD(owner, name, type) #name, type, offsetof(owner, name)
 
 static const Setting origin_settings[] = {
-	{FIELD(Origin, name, SETTING_TEXT), "What the place is called."},
-	{FIELD(Origin, share, SETTING_REAL), "Its share of the rate.", 0, 1e6, 1},
+	{FIELD(Origin, name, SETTING_TEXT), "Its region, as for enqueue."},
+	{FIELD(Origin, share, SETTING_REAL), "It sends the rate times this.", 0, 1e6, 1},
 	{FIELD(Origin, peak_hour, SETTING_REAL), "The hour of the day at which it is busiest.", 0, 24,
 	 20},
 	{FIELD(Origin, hourly, SETTING_REALS),
 	 "Multiplies its rate hour by hour, in place of the swing.", 0, 1e6},
-	{FIELD(Origin, latency, SETTING_REALS), "Its latency to each region.", 0, MAX_LATENCY},
+	{"latency", SETTING_JSON, offsetof(Origin, latency_by_name),
+	 "Its latency to each region, as for enqueue."},
 	{FIELD(Origin, skill_shift, SETTING_REAL), "Deviations by which its players are stronger.", -10,
 	 10, 0},
 	{NULL},
@@ -270,9 +271,10 @@ draw_latencies(Generator *generator, const Origin *origin, Ticket *ticket, float
 		for (int row = 0; row < ticket->latency_rows; row++)
 		{
 			double added = jitter > 0 ? jitter * draw_exponential(&generator->random) : 0;
+			double base = real_at(origin->latency, region);
 
 			sum += latency[row * generator->regions + region] =
-				Min(real_at(origin->latency, region) + added, MAX_LATENCY);
+				isinf(base) ? base : Min(base + added, MAX_LATENCY);
 		}
 		if (sum < least)
 		{

@@ -14,8 +14,9 @@ typedef struct Origin
 	double share;
 	double peak_hour;
 	SettingList hourly;	 /* of double: multiplies the rate, in place of the swing; repeats */
-	SettingList latency; /* of double: to each region. With none, its tickets can play anywhere */
+	SettingList latency; /* of double: to each region, or INFINITY. With none, it plays anywhere */
 	double skill_shift;	 /* in deviations */
+	const void *latency_by_name; /* the setting, from which its reader makes "latency" */
 } Origin;
 
 /* A sudden change of traffic. */

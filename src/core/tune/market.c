@@ -72,23 +72,6 @@ survey_supply(Market *market)
 	}
 }
 
-/* The first wait at which a curve reaches a value. */
-static double
-wait_to_reach(const Curve *curve, double value)
-{
-	if (curve_at(curve, 0) >= value)
-		return 0;
-	for (int i = 1; i < curve->count; i++)
-	{
-		CurvePoint from = curve->points[i - 1], to = curve->points[i];
-
-		if (to.y >= value)
-			return isinf(to.y) ? to.x
-							   : from.x + (to.x - from.x) * (value - from.y) / (to.y - from.y);
-	}
-	return INFINITY;
-}
-
 /* A row's way to each region's servers. */
 static void
 survey_routes(const Market *market, int row, Link *links)
@@ -98,7 +81,7 @@ survey_routes(const Market *market, int row, Link *links)
 
 	for (int host = 0; host < market->rows; host++)
 	{
-		double opens_at = wait_to_reach(&market->settings->max_latency,
+		double opens_at = curve_reaches(&market->settings->max_latency,
 										memory->rows[row].nearest + routes[host].excess);
 
 		if (memory->rows[row].sampled == 0)

@@ -59,21 +59,21 @@ fill_rows(LatencyTable *table, JsonbContainer **objects, int rows)
 }
 
 static int
-nearest_column(const LatencyTable *table)
+nearest_column(const LatencyTable *table, double *least)
 {
 	int columns = interned_count(table->regions);
 	int nearest = -1;
-	double least = INFINITY;
 
+	*least = INFINITY;
 	for (int column = 0; column < columns; column++)
 	{
 		double worst = 0;
 
 		for (int row = 0; row < table->rows; row++)
 			worst = Max(worst, table->latency[row * columns + column]);
-		if (worst < least)
+		if (worst < *least)
 		{
-			least = worst;
+			*least = worst;
 			nearest = column;
 		}
 	}
@@ -81,9 +81,9 @@ nearest_column(const LatencyTable *table)
 }
 
 text *
-nearest_region(const LatencyTable *table)
+nearest_region(const LatencyTable *table, double *latency)
 {
-	return interned_text(table->regions, nearest_column(table));
+	return interned_text(table->regions, nearest_column(table, latency));
 }
 
 static bool
@@ -102,6 +102,7 @@ read_ticket_latency(const JsonbValue *given, int size, text *const *players)
 	JsonbContainer **objects = &object;
 	LatencyTable table = {interner_create()};
 	int rows = 1;
+	double least;
 
 	if (is_keyed_by_player(object))
 	{
@@ -115,7 +116,7 @@ read_ticket_latency(const JsonbValue *given, int size, text *const *players)
 	for (int i = 0; i < rows; i++)
 		add_regions(&table, objects[i], "latency");
 	fill_rows(&table, objects, rows);
-	if (nearest_column(&table) < 0)
+	if (nearest_column(&table, &least) < 0)
 		invalid_input("latency %s has no region in reach of the whole party", json_excerpt(given));
 	return table;
 }

@@ -21,8 +21,8 @@ typedef struct LatencyTable
 /* A ticket's table: one row for the party, or one per player. Some region is in reach of all. */
 extern LatencyTable read_ticket_latency(const JsonbValue *given, int size, text *const *players);
 
-/* The region where the party's worst-off player is best off. */
-extern text *nearest_region(const LatencyTable *table);
+/* The region where the party's worst-off player is best off, and their latency to it. */
+extern text *nearest_region(const LatencyTable *table, double *latency);
 
 /* The setting "regions": a row per region, in the order of the columns. */
 extern LatencyTable read_region_latency(Jsonb *given);

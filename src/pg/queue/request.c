@@ -70,7 +70,7 @@ set_latency(Request *request, const JsonbValue *given)
 
 	for (int i = 0; i < count; i++)
 		regions[i] = interned_text(table.regions, i);
-	request->region = nearest_region(&table);
+	request->region = nearest_region(&table, &request->home_latency);
 	request->regions = make_text_array(regions, count);
 	request->latency = make_real_array(table.latency, table.rows * count);
 }

@@ -30,7 +30,8 @@ typedef struct Request
 	text **players;
 	const double *skill;
 	text *key;
-	text *region; /* its home */
+	text *region;		 /* its home */
+	double home_latency; /* of its worst-off player; 0 without a latency table */
 	ArrayType *regions;
 	ArrayType *latency;
 	Jsonb *attributes;

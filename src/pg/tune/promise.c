@@ -7,8 +7,30 @@
 #include "core/bounds.h"
 #include "pg/argument.h"
 
-/* For the first tickets of a queue or a region, of which nothing is known. */
+/* For the first tickets of a queue, of which nothing is known. */
 static const Promise first_guess = {30, 90};
+
+/*
+ * For a home from which no ticket has come. One that can play anywhere should fare as in the best
+ * of the other regions, and a new region is likely to be thinner than the worst.
+ */
+static Promise
+promise_by_analogy(const StoredForecast *forecast, Ticket ticket)
+{
+	bool plays_anywhere = ticket.home == NO_REGION;
+	Promise chosen = first_guess;
+	int known = 0;
+
+	for (ticket.home = 0; ticket.home < forecast_region_count(forecast); ticket.home++)
+	{
+		Promise other;
+
+		if (forecast_promise(forecast->bytes, forecast->size, &ticket, &other) &&
+			(plays_anywhere ? known++ == 0 || other.wait < chosen.wait : other.wait > chosen.wait))
+			chosen = other;
+	}
+	return chosen;
+}
 
 Promise
 promise_wait(const StoredForecast *forecast, const Queue *queue, const Request *request,
@@ -21,6 +43,7 @@ promise_wait(const StoredForecast *forecast, const Queue *queue, const Request *
 					 .home = forecast_region(forecast, request->region),
 					 .kind_key = request->kind_key,
 					 .role_key = request->role_key};
+	double shut_out = curve_reaches(&queue->settings->match.max_latency, request->home_latency);
 	TicketSettings own;
 	Promise promise;
 
@@ -28,14 +51,16 @@ promise_wait(const StoredForecast *forecast, const Queue *queue, const Request *
 	{
 		own = read_ticket_settings(queue->settings, request->settings);
 		ticket.weights = &own.weights;
+		shut_out = fmax(shut_out, curve_reaches(&own.limits.max_latency, request->home_latency));
 	}
 	for (int i = 0; i < request->size; i++)
 		skills[i] = standings[i].skill;
 	if (!forecast_promise(forecast->bytes, forecast->size, &ticket, &promise))
-		promise = first_guess;
+		promise = promise_by_analogy(forecast, ticket);
 
-	/* The timeout may have been cut since the forecast was made. */
-	return (Promise){Min(promise.wait, timeout), Min(promise.wait_p90, timeout)};
+	/* No match comes until max_latency lets it play. The timeout may be newer than the forecast. */
+	return (Promise){fmin(fmax(promise.wait, shut_out), timeout),
+					 fmin(fmax(promise.wait_p90, shut_out), timeout)};
 }
 
 PG_FUNCTION_INFO_V1(matchmake_estimate_wait);

@@ -81,25 +81,84 @@ run_simulation(FunctionCallInfo fcinfo, Simulation *simulation)
 	}
 }
 
-/* In a queue with the setting "regions", an origin with a name alone takes that region's row. */
+/* As for enqueue: its own latencies, or its name's row of the queue's, or else that region alone.
+ */
+static LatencyTable
+origin_latency(const Origin *origin, const LatencyTable *regions)
+{
+	if (origin->latency_by_name != NULL)
+	{
+		JsonbValue given = json_root(unconstify(void *, origin->latency_by_name));
+
+		return read_ticket_latency(&given, 1, (text *[]){cstring_to_text("")});
+	}
+	if (origin->name == NULL)
+		return (LatencyTable){0};
+
+	int length = (int) strlen(origin->name);
+
+	if (regions->rows == 0)
+	{
+		LatencyTable alone = {interner_create(), 1, palloc0(sizeof(double))};
+
+		intern(alone.regions, origin->name, length);
+		return alone;
+	}
+
+	int row = intern_find(regions->regions, origin->name, length);
+
+	if (row < 0)
+		invalid_input("origin \"%s\" has no latency, and is not among the queue's regions",
+					  origin->name);
+	return (LatencyTable){regions->regions, 1, regions->latency + (size_t) row * regions->rows};
+}
+
+/* Numbers the regions that the origins name, and gives each origin its latency to all of them. */
 static void
 place_origins(Traffic *traffic, const LatencyTable *regions)
 {
 	Origin *origins = unconstify(void *, traffic->origins.items);
+	Interner *numbers = interner_create();
 
 	for (Origin *origin = origins; origin < origins + traffic->origins.count; origin++)
 	{
-		if (origin->name == NULL || origin->latency.count > 0 || regions->rows == 0)
+		LatencyTable table = origin_latency(origin, regions);
+
+		if (table.rows == 0)
 			continue;
 
-		int row = intern_find(regions->regions, origin->name, (int) strlen(origin->name));
+		double *latency = palloc(MAX_REGIONS * sizeof(double));
 
-		if (row < 0)
-			invalid_input("origin \"%s\" has no latency, and is not among the queue's regions",
-						  origin->name);
-		origin->latency =
-			(SettingList){regions->rows, regions->latency + (size_t) row * regions->rows};
+		for (int region = 0; region < MAX_REGIONS; region++)
+			latency[region] = INFINITY;
+		for (int column = 0; column < interned_count(table.regions); column++)
+		{
+			int region = intern_text(numbers, interned_text(table.regions, column));
+
+			if (region == MAX_REGIONS)
+				past_limit("the origins name more than %d regions", MAX_REGIONS);
+			latency[region] = table.latency[column];
+		}
+		origin->latency.items = latency;
 	}
+	for (Origin *origin = origins; origin < origins + traffic->origins.count; origin++)
+		origin->latency.count = origin->latency.items != NULL ? interned_count(numbers) : 0;
+}
+
+/* Rules on attributes are much of the wait in a queue that has them. */
+static void
+note_unsimulated_rules(const MatchSettings *match)
+{
+	const char *rule = match->roles.count > 0				 ? "roles"
+					   : match->overlap.count > 0			 ? "overlap"
+					   : match->distance.count > 0			 ? "distance"
+					   : match->totals.count > 0			 ? "totals"
+					   : match->cross_play.attribute != NULL ? "cross_play"
+															 : NULL;
+
+	if (rule != NULL)
+		ereport(NOTICE, (errmsg("simulated tickets have no attributes for rule \"%s\"", rule),
+						 errhint("To judge such rules, use matchmake.replay() on real tickets.")));
 }
 
 static Traffic *
@@ -139,6 +198,7 @@ matchmake_simulate(PG_FUNCTION_ARGS)
 	Traffic *traffic = read_traffic(object_arg(fcinfo, 1, "traffic"), queue, &simulation);
 	uint64 seed = DatumGetInt64(required_arg(fcinfo, 3, "seed"));
 
+	note_unsimulated_rules(simulation.settings.match);
 	simulation.pool.region_count = traffic_regions(traffic);
 	simulation.source = traffic_source(backend_host, traffic, seed, simulation.warm_up_from);
 	run_simulation(fcinfo, &simulation);

@@ -225,3 +225,9 @@ forecast_region(const StoredForecast *forecast, const text *name)
 	}
 	return MAX_REGIONS;
 }
+
+int
+forecast_region_count(const StoredForecast *forecast)
+{
+	return forecast->ledger != NULL ? (int) forecast->ledger->region_count : 0;
+}

@@ -63,6 +63,7 @@ extern StoredForecast load_forecast(const Queue *queue);
 
 /* The tuner's number for a region, or MAX_REGIONS for one that it has not seen. */
 extern int forecast_region(const StoredForecast *forecast, const text *name);
+extern int forecast_region_count(const StoredForecast *forecast);
 
 /* The tuner's clock. */
 static inline double
