@@ -30,13 +30,15 @@ SELECT add_case('create_ladder, among 100',
 SELECT add_case('alter_ladder, a parameter',
     $$PERFORM matchmake.alter_ladder('arena', jsonb_build_object('beta', i))$$,
     $$UPDATE matchmake_internal.ladder SET settings = settings || jsonb_build_object('beta', i)
-      WHERE name = 'arena'$$, calls => 20);
+      WHERE name = 'arena'$$, calls => 20,
+    reason => 'It checks the new settings, and compares the model''s parameters with the old ones.');
 SELECT add_case('ladders, all 100', 'PERFORM * FROM matchmake.ladders',
     'PERFORM *, settings || settings FROM matchmake_internal.ladder', calls => 5,
     reason => 'It writes out every setting in force, where the table holds only those that were given.');
 SELECT add_case('drop_ladder, 40,000 rows', $$PERFORM matchmake.drop_ladder('arena')$$,
     'DELETE FROM result; DELETE FROM rating; DELETE FROM matchmake_internal.appearance;
-     DELETE FROM matchmake_internal.season_rating; DELETE FROM matchmake_internal.division_member');
+     DELETE FROM matchmake_internal.season_rating; DELETE FROM matchmake_internal.division_member',
+    reason => 'It finds the rows of one ladder by index, where the floor empties whole tables.');
 
 CREATE TABLE lineups AS
 SELECT shape, n, array_agg(player_id(n * seats + seat) ORDER BY seat) AS players,
@@ -117,12 +119,13 @@ CREATE INDEX ON indexed_rating (shown);
 CREATE INDEX ON indexed_rating (player);
 
 SELECT add_case('leaderboard, top 100 of 4,000', $$PERFORM * FROM matchmake.leaderboard('arena')$$,
-    'PERFORM rank() OVER (ORDER BY shown DESC), * FROM indexed_rating ORDER BY shown DESC LIMIT 100', calls => 20);
+    'PERFORM rank() OVER (ORDER BY shown DESC), * FROM indexed_rating ORDER BY shown DESC LIMIT 100', calls => 20,
+    reason => 'It sums a block of the ranking, so that results need not keep an index on the rating.');
 SELECT add_case('leaderboard, 100 around a player',
     $$PERFORM * FROM matchmake.leaderboard('arena', around => member(i))$$,
     'PERFORM rank() OVER (ORDER BY shown DESC), * FROM indexed_rating
      WHERE shown <= (SELECT shown FROM indexed_rating WHERE player = member(i)) ORDER BY shown DESC LIMIT 100',
-    calls => 20);
+    calls => 20, reason => 'It sums a block of the ranking, so that results need not keep an index on the rating.');
 
 SELECT add_case('division, of one player', $$PERFORM * FROM matchmake.division('arena', member(i))$$,
     'PERFORM r.* FROM matchmake_internal.division_member m JOIN rating r USING (ladder_id, player)
@@ -135,6 +138,7 @@ SELECT add_case('divisions, all 4,000 players', $$PERFORM * FROM matchmake.divis
 
 SELECT add_case('past_seasons, ' || label,
     format($$PERFORM * FROM matchmake.past_seasons WHERE ladder = 'arena' AND %s$$, condition),
-    format('PERFORM * FROM matchmake_internal.season_rating WHERE ladder_id = %s AND %s', :arena, condition), calls)
+    format('PERFORM * FROM matchmake_internal.season_rating WHERE ladder_id = %s AND %s', :arena, condition), calls,
+    reason => 'It joins the ladder and the end of the season to each row.')
 FROM (VALUES ('one player', 'player = member(i)', 200), ('top 100', 'season = 1 AND rank <= 100', 20),
              ('all 4,000 players', 'season = 1', 1)) c (label, condition, calls);

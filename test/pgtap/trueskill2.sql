@@ -20,6 +20,13 @@ SELECT ok(mu[1] > mu[2] AND mu[3] > mu[4], 'a statistic tells teammates apart, i
 FROM after('{"statistics": [{"name": "frags", "own": 0.5, "spread": 3}]}',
            '{"a": {"Frags": 9}, "b": {"Frags": 2}, "c": {"Frags": 5}, "d": {"Frags": 1}}') mu;
 SELECT ok(mu[4] < mu[3], 'a quitter loses more') FROM after('{}', '{"d": {"quit": true}}') mu;
+SELECT ok(lenient[4] > stayed[4] AND strict[4] = stayed[4] AND strict[1:3] = lenient[1:3],
+          model || ': with quit_loses_in_full, only a leaver who loses is charged as if they had stayed')
+FROM unnest('{trueskill,trueskill2,weng_lin}'::text[]) model,
+     CAST('{"a": {"quit": true, "participation": 0.9}, "d": {"quit": true, "participation": 0.2}}' AS jsonb) early,
+     after(jsonb_build_object('model', model), early) lenient,
+     after(jsonb_build_object('model', model, 'quit_loses_in_full', true), early) strict,
+     after(jsonb_build_object('model', model), '{"a": {"quit": true}, "d": {"quit": true}}') stayed;
 SELECT ok(mu[1] < :usual, 'a party gains less')
 FROM after('{"party_offsets": [2]}', '{"a": {"party": 1}, "b": {"party": 1}}') mu;
 SELECT ok(abs(mu[1] - :usual - 0.5) < 1e-9, 'experience') FROM after('{"experience": [[0, 0.5], [9, 0]]}') mu;

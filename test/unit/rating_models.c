@@ -369,6 +369,7 @@ random_table(pg_prng_state *random, Model model)
 	random_statistic = (StatisticModel){names[0], 0.8, -0.3, 2};
 	table->model.statistics = (SettingList){1, &random_statistic};
 	table->model.variant = (int) ONE_OF(random, 0, 1, 2);
+	table->model.quit_loses_in_full = model.beta > 0 && pg_prng_bool(random);
 	table->match.statistic_count = 1;
 	table->match.statistic_names = names;
 	table->match.statistics = random_values;

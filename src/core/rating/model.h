@@ -36,6 +36,7 @@ typedef struct Model
 	double tau;
 	double drift;
 	bool substitutes;
+	bool quit_loses_in_full;
 	double draw_probability;
 	double home_advantage;
 	const char *margin_statistic;

@@ -153,9 +153,11 @@ extern int find_statistic(const MatchResult *match, const char *name);
 				   "How far one performance strays from the player's skill."),                     \
 		MODEL_REAL(tau, 0, MAX_SKILL, 25. / 300, "How far a skill may change with each match."),   \
 		MODEL_REAL(drift, 0, MAX_SKILL, 0, "How far a skill may change in a day."),                \
+		{"substitutes", SETTING_BOOL, offsetof(Model, substitutes),                                \
+		 "Whether rosters list substitutes, so that a longer one is forecast no stronger."},       \
 	{                                                                                              \
-		"substitutes", SETTING_BOOL, offsetof(Model, substitutes),                                 \
-			"Whether rosters list substitutes, so that a longer one is forecast no stronger."      \
+		"quit_loses_in_full", SETTING_BOOL, offsetof(Model, quit_loses_in_full),                   \
+			"Whether one who quits early loses as much as if they had stayed."                     \
 	}
 
 #define DRAW_PROBABILITY_SETTING                                                                   \

@@ -229,6 +229,46 @@ update_present_teams(Rated *rated, const ModelType *type)
 		}
 }
 
+static bool
+left_early(const Seat *seat)
+{
+	return seat->quit && seat->participation > 0 && seat->participation < 1;
+}
+
+/*
+ * By partial play alone, leaving a lost match costs less than staying. So the match is rated once
+ * more as if the leavers had stayed, and each of them takes that outcome if it is a greater loss.
+ */
+static void
+charge_leavers(Rated *rated, const ModelType *type, const Entrant *before)
+{
+	const MatchResult *match = rated->match;
+	Entrant stayed[MAX_MATCH_PLAYERS];
+	Rated again = *rated;
+	bool any = false;
+
+	for (int i = 0; i < match->count; i++)
+	{
+		stayed[i] = before[i];
+		if (left_early(&match->seats[i]))
+		{
+			stayed[i].participation = 1;
+			any = true;
+		}
+	}
+	if (!any)
+		return;
+	again.lineup.entrants = stayed;
+	update_present_teams(&again, type);
+	for (int i = 0; i < match->count; i++)
+	{
+		Entrant *entrant = &rated->lineup.entrants[i];
+
+		if (left_early(&match->seats[i]) && stayed[i].mu < Min(entrant->mu, before[i].mu))
+			*entrant = stayed[i];
+	}
+}
+
 static void
 update(Rated *rated, const ModelType *type, double weight)
 {
@@ -250,6 +290,8 @@ update(Rated *rated, const ModelType *type, double weight)
 		type->update(rated);
 	else
 		update_present_teams(rated, type);
+	if (model->quit_loses_in_full && weight > 0)
+		charge_leavers(rated, type, before);
 	for (int i = 0; i < rated->lineup.count; i++)
 	{
 		if (weight != 1 && weight > 0)
