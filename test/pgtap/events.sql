@@ -24,7 +24,7 @@ SELECT throws_ok($$SELECT matchmake.create_consumer('x', 0)$$, '22023');
 SELECT throws_ok($$SELECT matchmake.read_events('x')$$, '42704');
 SELECT throws_ok($$SELECT matchmake.drop_consumer('x')$$, '42704');
 SELECT throws_ok($$SELECT matchmake.read_events('c', 0)$$, '22023');
-SELECT throws_ok($$SELECT matchmake.ack_events('c', 1000000)$$, '22023', 'event 1000000 does not exist');
+SELECT throws_ok($$SELECT matchmake.ack_events('c', 1000000)$$, '42704', 'event 1000000 does not exist');
 
 SELECT at(1), matchmake.enqueue('duel', '{b}', 'eu', key => 'k'), matchmake.enqueue('duel', '{b}', key => 'k');
 SELECT results_eq($$SELECT kind, queue, ticket_id, match_id, players, seconds(created_at), data FROM matchmake.read_events('c')$$,

@@ -123,7 +123,8 @@ require_event(int64 event_id)
 		store_find(batches, STORE_KEY("event_batch_pkey", Int64GetDatum(event_id / BATCH_EVENTS)));
 
 	if (batch == NULL || event_id > batch_end(batch))
-		invalid_input("event %lld does not exist", (long long) event_id);
+		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_OBJECT),
+						errmsg("event %lld does not exist", (long long) event_id)));
 	store_close(batches);
 }
 
