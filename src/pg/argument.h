@@ -36,6 +36,9 @@ extern MemoryContext aggregate_context(FunctionCallInfo fcinfo);
 /* The function's OUT parameters as one value. nulls may be NULL. It takes fn_extra for itself. */
 extern Datum make_record(FunctionCallInfo fcinfo, Datum *values, bool *nulls);
 
+/* Adds a row to the set that InitMaterializedSRF() began. */
+extern void return_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls);
+
 /* A name is not empty, and has at most MAX_NAME_BYTES. */
 extern void check_name(const char *name, size_t bytes, const char *what);
 

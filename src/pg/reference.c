@@ -9,6 +9,7 @@
 
 #include "core/rating/model.h"
 #include "core/simulate/traffic.h"
+#include "pg/argument.h"
 #include "pg/ladder/definition.h"
 #include "pg/novice/training_settings.h"
 #include "pg/queue/request.h"
@@ -69,7 +70,7 @@ default_value(const Setting *setting)
 }
 
 static void
-list_settings(ReturnSetInfo *result, const char *scope, const char *path, const Setting *settings)
+list_settings(FunctionCallInfo fcinfo, const char *scope, const char *path, const Setting *settings)
 {
 	/* What a ticket leaves out is its queue's. */
 	bool inherits = strcmp(scope, "ticket") == 0;
@@ -91,9 +92,9 @@ list_settings(ReturnSetInfo *result, const char *scope, const char *path, const 
 			nulls[i] = columns[i] == NULL;
 			values[i] = nulls[i] ? 0 : CStringGetTextDatum(columns[i]);
 		}
-		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+		return_row(fcinfo, values, nulls);
 		if (setting->members != NULL)
-			list_settings(result, scope,
+			list_settings(fcinfo, scope,
 						  psprintf("%s%s.", name, setting->type == SETTING_LIST ? "[]" : ""),
 						  setting->members);
 	}
@@ -103,19 +104,17 @@ PG_FUNCTION_INFO_V1(matchmake_setting_reference);
 Datum
 matchmake_setting_reference(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
-
 	InitMaterializedSRF(fcinfo, 0);
-	list_settings(result, "queue", "", queue_settings);
-	list_settings(result, "queue", "", match_settings);
-	list_settings(result, "ticket", "", ticket_settings);
-	list_settings(result, "ticket", "", limit_settings);
-	list_settings(result, "ladder", "", model_choice_setting);
-	list_settings(result, "ladder", "", common_model_settings);
-	list_settings(result, "ladder", "", ladder_settings);
+	list_settings(fcinfo, "queue", "", queue_settings);
+	list_settings(fcinfo, "queue", "", match_settings);
+	list_settings(fcinfo, "ticket", "", ticket_settings);
+	list_settings(fcinfo, "ticket", "", limit_settings);
+	list_settings(fcinfo, "ladder", "", model_choice_setting);
+	list_settings(fcinfo, "ladder", "", common_model_settings);
+	list_settings(fcinfo, "ladder", "", ladder_settings);
 	for (int kind = 0; kind < MODEL_COUNT; kind++)
-		list_settings(result, model_names[kind], "", model_settings(kind));
-	list_settings(result, "traffic", "", traffic_settings);
-	list_settings(result, "training", "", training_settings);
+		list_settings(fcinfo, model_names[kind], "", model_settings(kind));
+	list_settings(fcinfo, "traffic", "", traffic_settings);
+	list_settings(fcinfo, "training", "", training_settings);
 	return (Datum) 0;
 }

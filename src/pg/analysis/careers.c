@@ -107,14 +107,6 @@ read_careers(FunctionCallInfo fcinfo, int32 most_games)
 	return careers;
 }
 
-static void
-return_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
-{
-	ReturnSetInfo *output = (ReturnSetInfo *) fcinfo->resultinfo;
-
-	tuplestore_putvalues(output->setResult, output->setDesc, values, nulls);
-}
-
 /*
  * Convergence
  */

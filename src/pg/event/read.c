@@ -20,7 +20,7 @@
 typedef struct Reader
 {
 	text *consumer;
-	ReturnSetInfo *output;
+	FunctionCallInfo fcinfo;
 	int left;	   /* events that it still has room for */
 	int64 last;	   /* the last event returned, or else acknowledged */
 	int64 settled; /* no batch up to this one is still to commit */
@@ -51,7 +51,7 @@ return_event(Reader *reader, Event event, Datum created_at)
 	bool nulls[] = {false,			 false, false,		 event.ticket_id == 0, event.match_id == 0,
 					players == NULL, false, data == NULL};
 
-	tuplestore_putvalues(reader->output->setResult, reader->output->setDesc, values, nulls);
+	return_row(reader->fcinfo, values, nulls);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(reader->scratch);
 }
@@ -127,7 +127,7 @@ matchmake_read_events(PG_FUNCTION_ARGS)
 	Reader reader = {
 		.consumer = name_arg(fcinfo, 0, "consumer"),
 		.left = int_arg(fcinfo, 1, "max", 1, MAX_BATCH),
-		.output = (ReturnSetInfo *) fcinfo->resultinfo,
+		.fcinfo = fcinfo,
 		.scratch =
 			AllocSetContextCreate(CurrentMemoryContext, "matchmake event", ALLOCSET_DEFAULT_SIZES),
 	};

@@ -184,7 +184,6 @@ compare_fits(const void *a, const void *b)
 Datum
 matchmake_compare_models(PG_FUNCTION_ARGS)
 {
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 	const Ladder *ladder = ladder_arg(fcinfo, 0);
 	double holdout = holdout_arg(fcinfo);
 	History *history = load_history(ladder);
@@ -217,7 +216,7 @@ matchmake_compare_models(PG_FUNCTION_ARGS)
 						  JsonbPGetDatum(model_write(&fit->model, NULL))};
 		bool nulls[lengthof(values)] = {false};
 
-		tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+		return_row(fcinfo, values, nulls);
 	}
 	return (Datum) 0;
 }

@@ -264,7 +264,7 @@ rate_on_ladder(BatchItem **entries, int count)
 }
 
 void
-return_changes(ReturnSetInfo *output, const LadderResult *result)
+return_changes(FunctionCallInfo fcinfo, const LadderResult *result)
 {
 	for (int i = 0; i < result->match.count; i++)
 	{
@@ -277,7 +277,7 @@ return_changes(ReturnSetInfo *output, const LadderResult *result)
 						  Float8GetDatum(result->changes[i].sigma_after)};
 		bool nulls[lengthof(values)] = {0};
 
-		tuplestore_putvalues(output->setResult, output->setDesc, values, nulls);
+		return_row(fcinfo, values, nulls);
 	}
 }
 
@@ -305,7 +305,7 @@ rate_reports(FunctionCallInfo fcinfo, int count, Report *reports)
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		return_changes((ReturnSetInfo *) fcinfo->resultinfo, entries[i].result);
+		return_changes(fcinfo, entries[i].result);
 	}
 }
 

@@ -232,7 +232,7 @@ matchmake_correct_result(PG_FUNCTION_ARGS)
 	result = result_read(row);
 	result_read_ratings(result, row);
 	InitMaterializedSRF(fcinfo, 0);
-	return_changes((ReturnSetInfo *) fcinfo->resultinfo, result);
+	return_changes(fcinfo, result);
 	store_close(results);
 	return (Datum) 0;
 }

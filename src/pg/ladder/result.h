@@ -97,7 +97,7 @@ extern void result_rate(LadderResult *result, Roster *roster);
 extern void result_undo(const LadderResult *result, Roster *roster, TimestampTz since);
 
 /* Returns a rated result as rows of matchmake.rating_change. */
-extern void return_changes(ReturnSetInfo *output, const LadderResult *result);
+extern void return_changes(FunctionCallInfo fcinfo, const LadderResult *result);
 
 /* Makes a stored result one to rate. Some of it may point into the row. */
 extern LadderResult *result_read(const Row *row);

@@ -15,15 +15,6 @@
 #include "pg/backend.h"
 #include "pg/json.h"
 
-static void
-return_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
-{
-	ReturnSetInfo *output = (ReturnSetInfo *) fcinfo->resultinfo;
-
-	CHECK_FOR_INTERRUPTS();
-	tuplestore_putvalues(output->setResult, output->setDesc, values, nulls);
-}
-
 /* A first column of 0 is returned as null. */
 static void
 return_score(FunctionCallInfo fcinfo, int first, const Score *score)

@@ -39,7 +39,7 @@ grant_lease(Store *matches, Row *match, text *server, TimestampTz until)
 
 /* The row lists those who have not left. */
 static void
-return_claim(ReturnSetInfo *output, Store *matches, Row *match, TimestampTz until)
+return_claim(FunctionCallInfo fcinfo, Store *matches, Row *match, TimestampTz until)
 {
 	static const int columns[] = {MATCH_ID,	  MATCH_REGION, MATCH_PLAYERS,
 								  MATCH_TEAM, MATCH_ROLES,	MATCH_ATTRIBUTES};
@@ -61,7 +61,7 @@ return_claim(ReturnSetInfo *output, Store *matches, Row *match, TimestampTz unti
 	}
 	values[lengthof(columns)] = Int32GetDatum(roster->version);
 	values[lengthof(columns) + 1] = TimestampTzGetDatum(until);
-	tuplestore_putvalues(output->setResult, output->setDesc, values, nulls);
+	return_row(fcinfo, values, nulls);
 }
 
 static bool
@@ -97,7 +97,7 @@ matchmake_claim_matches(PG_FUNCTION_ARGS)
 		if (is_for_region(match, region) && store_try_lock(matches, &match->tts_tid))
 		{
 			grant_lease(matches, match, server, until);
-			return_claim((ReturnSetInfo *) fcinfo->resultinfo, matches, match, until);
+			return_claim(fcinfo, matches, match, until);
 			left--;
 		}
 	store_end_scan(scan);

@@ -60,7 +60,7 @@ matchmake_enqueue(PG_FUNCTION_ARGS)
 }
 
 static void
-return_admission(ReturnSetInfo *result, int ordinal, const Admission *admission)
+return_admission(FunctionCallInfo fcinfo, int ordinal, const Admission *admission)
 {
 	bool refused = admission->error_code != 0;
 	Datum values[] = {Int32GetDatum(ordinal), PointerGetDatum(admission->request.key),
@@ -69,7 +69,7 @@ return_admission(ReturnSetInfo *result, int ordinal, const Admission *admission)
 					  refused ? CStringGetTextDatum(admission->error) : 0};
 	bool nulls[] = {false, admission->request.key == NULL, refused, !refused, !refused};
 
-	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	return_row(fcinfo, values, nulls);
 }
 
 PG_FUNCTION_INFO_V1(matchmake_enqueue_many);
@@ -92,7 +92,7 @@ matchmake_enqueue_many(PG_FUNCTION_ARGS)
 	for (int i = 0; i < count; i++)
 	{
 		CHECK_FOR_INTERRUPTS();
-		return_admission((ReturnSetInfo *) fcinfo->resultinfo, i + 1, &admissions[i]);
+		return_admission(fcinfo, i + 1, &admissions[i]);
 	}
 	return (Datum) 0;
 }

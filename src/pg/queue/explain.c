@@ -18,7 +18,7 @@
 static void
 return_finding(const Finding *finding, void *context)
 {
-	ReturnSetInfo *result = context;
+	FunctionCallInfo fcinfo = context;
 	Datum values[] = {
 		CStringGetTextDatum(finding->rule),
 		CStringGetTextDatum(finding->subject != NULL ? finding->subject : ""),
@@ -29,20 +29,20 @@ return_finding(const Finding *finding, void *context)
 	bool nulls[] = {false, finding->subject == NULL, finding->excluded == NOT_A_COUNT,
 					isinf(finding->changes_in), false};
 
-	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+	return_row(fcinfo, values, nulls);
 }
 
 static void
-return_state(ReturnSetInfo *result, const char *state)
+return_state(FunctionCallInfo fcinfo, const char *state)
 {
 	Finding finding = {"state", NULL, NOT_A_COUNT, INFINITY};
 
 	give_reason(&finding.reason, "The ticket is not waiting: it is %s.", state);
-	return_finding(&finding, result);
+	return_finding(&finding, fcinfo);
 }
 
 static void
-explain_waiting(Store *live, const Queue *queue, const Row *ticket, ReturnSetInfo *result)
+explain_waiting(Store *live, const Queue *queue, const Row *ticket, FunctionCallInfo fcinfo)
 {
 	int64 ticket_id = DatumGetInt64(row_get(ticket, TICKET_ID));
 	const QueueSettings *settings = queue->settings;
@@ -62,7 +62,7 @@ explain_waiting(Store *live, const Queue *queue, const Row *ticket, ReturnSetInf
 						 .timeout = settings->timeout,
 						 .time_left = time_left,
 						 .answer = return_finding,
-						 .context = result};
+						 .context = fcinfo};
 
 	PassPlan plan;
 
@@ -72,7 +72,7 @@ explain_waiting(Store *live, const Queue *queue, const Row *ticket, ReturnSetInf
 		   question.pool->tickets[question.ticket].id != ticket_id)
 		question.ticket++;
 	if (question.ticket == question.pool->count)
-		return_state(result, "past its timeout, and expires at the next pass");
+		return_state(fcinfo, "past its timeout, and expires at the next pass");
 	else
 		check_core(explain_wait(backend_host, &question));
 }
@@ -82,7 +82,6 @@ Datum
 matchmake_explain_ticket(PG_FUNCTION_ARGS)
 {
 	int64 ticket_id = DatumGetInt64(required_arg(fcinfo, 0, "ticket_id"));
-	ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
 
 	InitMaterializedSRF(fcinfo, 0);
 
@@ -95,12 +94,12 @@ matchmake_explain_ticket(PG_FUNCTION_ARGS)
 	{
 		/* Its queue may have been dropped just now. */
 		store_refresh(live);
-		return_state(result, text_to_cstring(ended_ticket_state(live, ticket_id)));
+		return_state(fcinfo, text_to_cstring(ended_ticket_state(live, ticket_id)));
 	}
 	else if (!row_is_null(ticket, TICKET_MATCH_ID))
-		return_state(result, "proposed, and its match is in a ready check");
+		return_state(fcinfo, "proposed, and its match is in a ready check");
 	else
-		explain_waiting(live, queue, ticket, result);
+		explain_waiting(live, queue, ticket, fcinfo);
 	store_close(live);
 	return (Datum) 0;
 }

@@ -125,7 +125,7 @@ repeat_result(Store *ended, Report *report, const Ladder **last_ladder)
 }
 
 static void
-return_unrated(ReturnSetInfo *output, const Report *report)
+return_unrated(FunctionCallInfo fcinfo, const Report *report)
 {
 	for (int i = 0; i < report->count; i++)
 	{
@@ -134,7 +134,7 @@ return_unrated(ReturnSetInfo *output, const Report *report)
 										 PointerGetDatum(report->players[i]),
 										 Int32GetDatum(report->team[i])};
 
-		tuplestore_putvalues(output->setResult, output->setDesc, values, nulls);
+		return_row(fcinfo, values, nulls);
 	}
 }
 
@@ -150,7 +150,7 @@ rate_and_return(FunctionCallInfo fcinfo, int count, const Report *reports)
 	rate_reports(fcinfo, rated_count, rated);
 	for (int i = 0; i < count; i++)
 		if (reports[i].ladder == NULL)
-			return_unrated((ReturnSetInfo *) fcinfo->resultinfo, &reports[i]);
+			return_unrated(fcinfo, &reports[i]);
 }
 
 /* Matches are locked in order of id and before any player, so that reporters cannot deadlock. */

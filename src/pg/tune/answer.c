@@ -11,19 +11,17 @@ Answer
 answer_begin(FunctionCallInfo fcinfo)
 {
 	InitMaterializedSRF(fcinfo, 0);
-	return (Answer){(ReturnSetInfo *) fcinfo->resultinfo};
+	return (Answer){fcinfo, ((ReturnSetInfo *) fcinfo->resultinfo)->setDesc->natts};
 }
 
 void
 answer_datum(Answer *answer, Datum value, bool is_null)
 {
-	ReturnSetInfo *result = answer->result;
-
 	answer->values[answer->count] = value;
 	answer->nulls[answer->count++] = is_null;
-	if (answer->count < result->setDesc->natts)
+	if (answer->count < answer->columns)
 		return;
-	tuplestore_putvalues(result->setResult, result->setDesc, answer->values, answer->nulls);
+	return_row(answer->fcinfo, answer->values, answer->nulls);
 	answer->count = 0;
 }
 

@@ -13,8 +13,8 @@
 
 typedef struct Answer
 {
-	ReturnSetInfo *result;
-	int count;
+	FunctionCallInfo fcinfo;
+	int columns, count;
 	Datum values[MAX_ANSWER_COLUMNS];
 	bool nulls[MAX_ANSWER_COLUMNS];
 } Answer;

@@ -51,7 +51,7 @@ first_rank(Listing *listing, Span page)
 }
 
 static void
-return_player(ReturnSetInfo *output, const Roster *roster, int32 player, int64 rank)
+return_player(FunctionCallInfo fcinfo, const Roster *roster, int32 player, int64 rank)
 {
 	const Member *member = &roster->members[player];
 	const Rating *rating = &roster->ratings[player];
@@ -62,11 +62,11 @@ return_player(ReturnSetInfo *output, const Roster *roster, int32 player, int64 r
 					  Float8GetDatum(rating->mu),	 Float8GetDatum(rating->sigma)};
 	bool nulls[lengthof(values)] = {[4] = tier == NULL};
 
-	tuplestore_putvalues(output->setResult, output->setDesc, values, nulls);
+	return_row(fcinfo, values, nulls);
 }
 
 static void
-return_page(ReturnSetInfo *output, Listing *listing, Roster *roster, Store *ratings, Span page)
+return_page(FunctionCallInfo fcinfo, Listing *listing, Roster *roster, Store *ratings, Span page)
 {
 	int64 count = Min(page.count, listing_count(listing) - page.first);
 	int64 rank = count > 0 ? first_rank(listing, page) : 0;
@@ -80,7 +80,7 @@ return_page(ReturnSetInfo *output, Listing *listing, Roster *roster, Store *rati
 		if (i > 0 && key.score != score)
 			rank = page.first + i + 1;
 		score = key.score;
-		return_player(output, roster, read_player(roster, ratings, name), rank);
+		return_player(fcinfo, roster, read_player(roster, ratings, name), rank);
 	}
 }
 
@@ -104,7 +104,7 @@ matchmake_leaderboard(PG_FUNCTION_ARGS)
 	Span page =
 		around != NULL ? page_around(listing, roster, ratings, around, top) : (Span){0, top};
 
-	return_page((ReturnSetInfo *) fcinfo->resultinfo, listing, roster, ratings, page);
+	return_page(fcinfo, listing, roster, ratings, page);
 	roster_free(roster);
 	listing_close(listing);
 	store_close(ratings);
