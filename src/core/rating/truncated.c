@@ -8,16 +8,24 @@
 
 /*
  * Laplace's continued fraction: mean = a + 1/(a + 2/(a + 3/...)) above a. Writing the variance
- * with the fraction's own tails leaves nothing to cancel.
+ * with the fraction's own tails leaves nothing to cancel. The tail 2/(a + 3/...) is carried as
+ * p/(q a), which takes one division in all and cannot overflow.
  */
 Moments
 moments_in_far_tail(double lower)
 {
-	double rest = 0;
+	double inverse_square = 1 / (lower * lower);
+	double p = 0, q = 1;
 
 	for (int term = 24; term >= 2; term--)
-		rest = term / (lower + rest);
+	{
+		double next = q + p * inverse_square;
 
+		p = term * q;
+		q = next;
+	}
+
+	double rest = p / (q * lower);
 	double excess = 1 / (lower + rest);
 
 	return (Moments){lower + excess, excess * (rest - excess)};
