@@ -1,29 +1,34 @@
 -- Importing and fitting. An import's floor copies the rows into a table with a primary key.
 
-CREATE PROCEDURE add_import(label text, teams integer, seats integer, as_text boolean) LANGUAGE plpgsql AS $$
+CREATE PROCEDURE add_import(label text, teams integer, seats integer, players integer, as_text boolean DEFAULT false,
+                            reason text DEFAULT NULL)
+LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format($history$
         CREATE TABLE %1$I AS
         SELECT m%4$s AS match_id, (timestamptz '2020-01-01Z' + m * interval '1 min')%4$s AS played_at,
-               player_id(floor(random() * sized(1000) / %3$s)::integer * %3$s + seat) AS player,
+               player_id(floor(random() * %7$s / %3$s)::integer * %3$s + seat) AS player,
                (1 + seat %% %2$s)%4$s AS team, (1 + (seat + (hashint4(m) & 65535)) %% %2$s)%4$s AS rank,
                (hashint4(m + seat) & 15)%4$s AS kills
         FROM generate_series(1, sized(20000) / %3$s) m, generate_series(0, %3$s - 1) seat
         ORDER BY %5$s;
         CREATE TABLE %6$I (LIKE %1$I, PRIMARY KEY (match_id, player))$history$,
         label, teams, seats, CASE WHEN as_text THEN '::text' END, CASE WHEN as_text THEN 'random()' ELSE 'm' END,
-        'copy of ' || label);
+        'copy of ' || label, players);
     PERFORM add_case('import_history, 20,000 rows of ' || label,
                      format($call$PERFORM matchmake.import_history('empty', %L)$call$, quote_ident(label)),
-                     format('INSERT INTO %I TABLE %I', 'copy of ' || label, label));
+                     format('INSERT INTO %I TABLE %I', 'copy of ' || label, label), reason => reason);
 END
 $$;
 
 SELECT matchmake.create_ladder('empty');
-CALL add_import('1v1', 2, 2, false);
-CALL add_import('1v1, text in no order', 2, 2, true);
-CALL add_import('5v5', 2, 10, false);
-CALL add_import('100 players', 100, 100, false);
+CALL add_import('1v1', 2, 2, sized(1000));
+CALL add_import('1v1, text in no order', 2, 2, sized(1000), as_text => true);
+CALL add_import('5v5', 2, 10, sized(1000));
+CALL add_import('5v5 among 20 players', 2, 10, 20);
+CALL add_import('5v5, each seat a new player', 2, 10, 1000000000,
+    reason => 'A new player takes a rating, a list of matches and a place on the leaderboard, all by name.');
+CALL add_import('100 players', 100, 100, sized(1000));
 
 SELECT matchmake.create_ladder('imported');
 SELECT matchmake.import_history('imported', '"5v5"');

@@ -35,6 +35,9 @@ SELECT add_case('alter_ladder, a parameter',
 SELECT add_case('ladders, all 100', 'PERFORM * FROM matchmake.ladders',
     'PERFORM *, settings || settings FROM matchmake_internal.ladder', calls => 5,
     reason => 'It writes out every setting in force, where the table holds only those that were given.');
+SELECT add_case('the worker''s look at 100 idle leaderboards', 'PERFORM matchmake_internal.fold_leaderboards()',
+    'PERFORM (SELECT 1 FROM matchmake_internal.listing_change c WHERE c.ladder_id = l.ladder_id ORDER BY turn LIMIT 1)
+     FROM matchmake_internal.ladder l', calls => 5);
 SELECT add_case('drop_ladder, 40,000 rows', $$PERFORM matchmake.drop_ladder('arena')$$,
     'DELETE FROM result; DELETE FROM rating; DELETE FROM matchmake_internal.appearance;
      DELETE FROM matchmake_internal.season_rating; DELETE FROM matchmake_internal.division_member',
