@@ -61,6 +61,16 @@ FROM latest_ticket('star');
 SELECT cmp_ok(predicted_wait, '<', :predicted_wait::float8 / 2, 'a common skill in a busy region waits far less')
 FROM matchmake.estimate_wait('q', '{average}', latency => '{"eu": 20, "us": 100}');
 
+SAVEPOINT before_builds;
+SELECT tuned_queue('builds', '{"equal": ["build"]}');
+SELECT count(*) FROM (
+    SELECT flow('builds', 1, 0), visit('builds', 'eu', attributes => '{"build": 1}') FROM generate_series(1, 300)) played;
+SELECT rare.predicted_wait / usual.predicted_wait AS ratio
+FROM matchmake.estimate_wait('builds', '{a}', 'eu', attributes => '{"build": 1}') usual,
+     matchmake.estimate_wait('builds', '{a}', 'eu', attributes => '{"build": 2}') rare \gset
+ROLLBACK TO before_builds;
+SELECT cmp_ok(:ratio::float8, '>', 5::float8, 'a build that nobody else has is promised a far longer wait');
+
 -- One ticket in five cares far more about predictability.
 SAVEPOINT before_choosy;
 SELECT tuned_queue('choosy');

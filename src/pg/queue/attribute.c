@@ -432,7 +432,8 @@ check_attributes(const QueueSettings *settings, Request *request)
 	static const double no_skills[MAX_MATCH_PLAYERS];
 
 	if (request->player_attributes == NULL &&
-		(request->attributes == NULL || settings->attributes.count == 0))
+		(request->attributes == NULL ||
+		 settings->attributes.count + settings->match.equal.count == 0))
 		return;
 
 	Arena arena = {AllocSetContextCreate(CurrentMemoryContext, "matchmake attributes",
