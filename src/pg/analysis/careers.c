@@ -15,6 +15,7 @@
 #include "miscadmin.h"
 #include "utils/timestamp.h"
 
+#include "pg/argument.h"
 #include "pg/backend.h"
 
 #define SETTLED_GAME 50
