@@ -3,8 +3,8 @@
  *		Rows that every call reads and hardly any writes, remembered by each backend.
  *
  * It works as the catalog caches do. A writer calls row_cache_outdate(), and every backend forgets
- *the rows before that writer's locks are released. A row returned is valid until the next call
- *here.
+ * the rows before that writer's locks are released. A row returned is valid until the next call
+ * here.
  */
 #ifndef MATCHMAKE_ROW_CACHE_H
 #define MATCHMAKE_ROW_CACHE_H

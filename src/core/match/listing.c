@@ -3,8 +3,8 @@
  *		Meets a very tight team_gap between two teams, by listing the teams that each side could be.
  *
  * Sorted by their means, two lists of n teams try n * n matches for the price of a sort: Horowitz
- *and Sahni's meeting in the middle. Teams of the nearest spares are listed first, and the lists
- *grow until a match is found, they are complete, or they are too long.
+ * and Sahni's meeting in the middle. Teams of the nearest spares are listed first, and the lists
+ * grow until a match is found, they are complete, or they are too long.
  */
 #include "core/match/teamwise.h"
 

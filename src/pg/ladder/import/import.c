@@ -4,7 +4,7 @@
  *
  * The rows are sorted by time and match, and made into results. Only if a match's rows differ in
  * time must those be sorted again. Memory holds no more than the sorts and the players' ratings,
- *and the ladder is locked only once the table has been read.
+ * and the ladder is locked only once the table has been read.
  */
 #include "pg/ladder/import/source.h"
 

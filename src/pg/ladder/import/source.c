@@ -3,7 +3,7 @@
  *		A user's history, read into checked rows and sorted by time and match.
  *
  * The sort is the server's, so it spills to disk when it must. Every row of a match goes by the
- *time of the first that was read, which keeps the match together even if their times differ.
+ * time of the first that was read, which keeps the match together even if their times differ.
  */
 #include "pg/ladder/import/source.h"
 
