@@ -89,6 +89,7 @@ $$;
 CREATE FUNCTION matchmake.alter_job(job text, schedule text)
 RETURNS void LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+    PERFORM matchmake_internal.check_name(job, 'job');
     IF NOT EXISTS (SELECT FROM matchmake.jobs j WHERE j.job = alter_job.job) THEN
         RAISE undefined_object USING
             MESSAGE = format('job "%s" does not exist', job),
