@@ -155,7 +155,7 @@ has_sound_indexes(const void *bytes, TunerPart part, int rows)
 	if (part == TUNER_RULES)
 	{
 		memcpy(&rules, bytes, layouts[part].head);
-		return rules.policy >= POLICY_RULES && rules.policy <= POLICY_PRICE;
+		return rules.policy >= 0 && rules.policy < POLICY_COUNT;
 	}
 	if (part != TUNER_PULSE)
 		return true;

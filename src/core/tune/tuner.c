@@ -20,6 +20,9 @@ static const PolicyMethods *const policies[] = {
 	[POLICY_PRICE] = &price_methods,
 };
 
+StaticAssertDecl(lengthof(policies) == POLICY_COUNT && lengthof(policy_names) == POLICY_COUNT + 1,
+				 "every policy has a name and a row");
+
 static int
 policy_in_force(const Tuner *tuner)
 {

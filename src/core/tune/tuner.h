@@ -26,6 +26,8 @@ typedef enum PolicyKind
 	POLICY_PRICE
 } PolicyKind;
 
+#define POLICY_COUNT 3
+
 typedef enum TuningMode
 {
 	TUNING_LIVE,
