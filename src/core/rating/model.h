@@ -125,6 +125,20 @@ typedef struct MatchResult
 	const float *statistics;
 } MatchResult;
 
+/* How many teams share first place, and that rank. */
+static inline int
+count_winners(const int32 *ranks, int teams, int32 *best)
+{
+	int winners = 0;
+
+	*best = PG_INT32_MAX;
+	for (int t = 0; t < teams; t++)
+		*best = Min(*best, ranks[t]);
+	for (int t = 0; t < teams; t++)
+		winners += ranks[t] == *best;
+	return winners;
+}
+
 /* Players' statistics before the end of the match, by seat and then from the earliest. */
 typedef struct Snapshots
 {

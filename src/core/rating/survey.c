@@ -49,20 +49,6 @@ centred_scores(const MatchResult *match, double *scores)
 	}
 }
 
-/* Ties further down are often no draws: those who do not finish all share the last place. */
-static bool
-is_draw(const MatchResult *match)
-{
-	int32 best = PG_INT32_MAX;
-	int winners = 0;
-
-	for (int t = 0; t < match->teams; t++)
-		best = Min(best, match->ranks[t]);
-	for (int t = 0; t < match->teams; t++)
-		winners += match->ranks[t] == best;
-	return winners > 1;
-}
-
 static void
 survey_seats(Surveyor *surveyor, const MatchResult *match, Rating *ratings)
 {
@@ -117,9 +103,10 @@ survey_match(void *context, int64 position, const MatchResult *match, Rating *ra
 {
 	Surveyor *surveyor = context;
 	int mode = surveyed_mode(surveyor->survey, match->mode);
+	int32 best;
 
 	survey_seats(surveyor, match, ratings);
-	add_to_mean(&surveyor->draws, is_draw(match), 1);
+	add_to_mean(&surveyor->draws, count_winners(match->ranks, match->teams, &best) > 1, 1);
 	if (match->seconds > 0)
 		add_to_mean(&surveyor->seconds, match->seconds, 1);
 	surveyor->survey->has_margins |= match->margin != 0;

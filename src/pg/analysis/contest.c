@@ -10,23 +10,10 @@
 #include <math.h>
 
 #include "core/bounds.h"
+#include "core/rating/model.h"
 #include "pg/argument.h"
 
 #define RATINGS_PER_SEAT 4 /* mu and sigma before the match, then after it */
-
-/* How many teams share first place, and that rank. */
-static int
-count_winners(const int32 *ranks, int teams, int32 *best)
-{
-	int winners = 0;
-
-	*best = PG_INT32_MAX;
-	for (int t = 0; t < teams; t++)
-		*best = Min(*best, ranks[t]);
-	for (int t = 0; t < teams; t++)
-		winners += ranks[t] == *best;
-	return winners;
-}
 
 PG_FUNCTION_INFO_V1(matchmake_winner);
 Datum
