@@ -4,16 +4,22 @@
 CREATE FUNCTION matchmake_internal.uses_at_most(relation regclass, bytes bigint) RETURNS boolean
 AS 'MODULE_PATHNAME', 'matchmake_uses_at_most' LANGUAGE c VOLATILE STRICT;
 
--- Tables of 32 MB or more that are three quarters empty, and have at most 32 MB to copy.
+-- Tables of 8 MB or more that are three quarters empty, and have at most 32 MB to copy. Any busy table
+-- is empty just after a vacuum, so one must also be on course to be half empty at the next.
 CREATE VIEW matchmake_internal.sparse_table (relation, index_name) AS
 WITH indexed AS MATERIALIZED (
-    SELECT DISTINCT ON (indrelid) indrelid::regclass AS relation, i.relname, pg_table_size(indrelid) AS bytes
-    FROM pg_catalog.pg_index JOIN pg_catalog.pg_class i ON i.oid = indexrelid
-    WHERE i.relnamespace = 'matchmake_internal'::regnamespace AND indisvalid AND indpred IS NULL
+    SELECT DISTINCT ON (indrelid) indrelid::regclass AS relation, indexrelname, pg_table_size(indrelid) AS bytes,
+           date_part('epoch', clock_timestamp() - greatest(last_vacuum, last_autovacuum))
+               / date_part('epoch', current_setting('autovacuum_naptime')::interval) AS naps
+    FROM pg_catalog.pg_stat_all_tables t
+    JOIN pg_catalog.pg_stat_all_indexes USING (relid)
+    JOIN pg_catalog.pg_index USING (indexrelid)
+    WHERE t.schemaname = 'matchmake_internal' AND indisvalid AND indpred IS NULL
     ORDER BY indrelid, indisprimary DESC, indexrelid
 )
-SELECT relation, relname FROM indexed
-WHERE bytes >= 32 << 20 AND matchmake_internal.uses_at_most(relation, least(bytes / 4, 32 << 20));
+SELECT relation, indexrelname FROM indexed
+WHERE bytes >= 8 << 20
+  AND matchmake_internal.uses_at_most(relation, least(bytes / 4, bytes / 2 * naps, 32 << 20)::bigint);
 
 -- Clients wait while a table is rewritten. VACUUM FULL would read all of its empty pages; with these
 -- costs, CLUSTER reads only those that the index leads to. A table that is busy is left for next time.

@@ -6,7 +6,7 @@ use Matchmake::Load;
 use Matchmake::Test;
 use Test::More;
 
-my $node = new_server('maintenance', conf => "max_prepared_transactions = 1\nautovacuum = off");
+my $node = new_server('maintenance', conf => "max_prepared_transactions = 1\nautovacuum = off\nautovacuum_naptime = 1s");
 my $load = Matchmake::Load->new($node);
 my $live = 'matchmake_internal.live_ticket';
 my $compact = "CALL matchmake_internal.run_job('compact')";
@@ -18,6 +18,12 @@ sub start
 	$load->play(20);
 }
 
+sub set_naptime
+{
+	query($node, "ALTER SYSTEM SET autovacuum_naptime = '$_[0]'; SELECT pg_reload_conf()");
+	$node->poll_query_until('postgres', 'SHOW autovacuum_naptime', $_[0]) or die 'no reload';
+}
+
 sub megabytes { return query($node, "SELECT pg_total_relation_size('$live') >> 20") }
 sub file { return query($node, "SELECT pg_relation_filenode('$live')") }
 
@@ -25,17 +31,23 @@ sub file { return query($node, "SELECT pg_relation_filenode('$live')") }
 query($node, <<"SQL");
 BEGIN; SELECT pg_current_xact_id(); PREPARE TRANSACTION 'analyst';
 INSERT INTO $live (ticket_id, enqueued_at, queue_id, games, players, skill, key)
-SELECT -n, now(), -1, 0, '{}', '{}', repeat('k', 1800) FROM generate_series(1, 20000) n;
+SELECT -n, now(), -1, 0, '{}', '{}', repeat('k', 1800) FROM generate_series(1, 6000) n;
 DELETE FROM $live;
 SQL
 start();
 my $file = file();
-query($node, "VACUUM $live; $compact");
+query($node, "VACUUM $live; SELECT pg_sleep(0.5); $compact");
 is(file(), $file, 'a table is left alone while a snapshot needs its rows');
 
 query($node, "COMMIT PREPARED 'analyst'");
-wait_until($node, "\\set QUIET\nVACUUM $live; SELECT count(*) = 1 FROM matchmake_internal.sparse_table", 'afterwards it is emptied');
-cmp_ok(megabytes(), '>', 32, 'but is as large as it was');
+wait_until($node, "\\set QUIET\nVACUUM $live; DO 'BEGIN PERFORM pg_sleep(0.5); END'; SELECT count(*) = 1 FROM matchmake_internal.sparse_table",
+	'afterwards it is emptied');
+cmp_ok(megabytes(), '>', 8, 'but is as large as it was');
+
+set_naptime('20d');
+query($node, $compact);
+is(file(), $file, 'it is left alone if it could fill up again before the next vacuum');
+set_naptime('1s');
 
 query($node, "BEGIN; SELECT FROM $live; PREPARE TRANSACTION 'reader'; $compact; COMMIT PREPARED 'reader'");
 is(file(), $file, 'the job gives way to a reader');
