@@ -300,9 +300,7 @@ static JsonbValue *
 push_patched(JsonbParseState **state, JsonbContainer *target, JsonbContainer *patch)
 {
 	JsonbIterator *members;
-	JsonbValue key;
-	JsonbValue value;
-	JsonbValue other;
+	JsonbValue key = {0}, value, other;
 
 	check_stack_depth();
 	pushJsonbValue(state, WJB_BEGIN_OBJECT, NULL);
