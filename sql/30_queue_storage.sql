@@ -64,7 +64,7 @@ CREATE TABLE matchmake_internal.ticket_key (
 );
 
 -- The arrays have one element per player, in order of team and then of backfill; win_probability
--- has one per team. A match of a plain queue has nulls from due_at on, and is in one index only.
+-- has one per team. A match of a plain queue has nulls after due_at.
 CREATE TABLE matchmake_internal.live_match (
     match_id bigint PRIMARY KEY,
     created_at timestamptz NOT NULL,
@@ -80,7 +80,7 @@ CREATE TABLE matchmake_internal.live_match (
     win_probability float8[] NOT NULL,
     roles text[],                       -- null in a queue without roles, or for a player with none
     attributes jsonb,                   -- the values that the rules equal and overlap settled on
-    due_at timestamptz,                 -- for the ready check or the result; null for the default
+    due_at timestamptz NOT NULL,        -- for the ready check or the result
     claimable_at timestamptz,           -- when it became ready, or its lease ends
     backfill_until timestamptz,
     open_since timestamptz,             -- set while it has places on offer
@@ -92,7 +92,7 @@ CREATE TABLE matchmake_internal.live_match (
     left_in integer[],                  -- the version of the roster, or 0
     version_began_at timestamptz[]
 ) WITH (autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false);
-CREATE INDEX live_match_by_deadline ON matchmake_internal.live_match (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX live_match_by_deadline ON matchmake_internal.live_match (queue_id, due_at, match_id);
 CREATE INDEX live_match_to_claim ON matchmake_internal.live_match (queue_id, claimable_at)
 WHERE claimable_at IS NOT NULL;
 CREATE INDEX live_match_to_fill ON matchmake_internal.live_match (queue_id, open_since)
@@ -107,3 +107,13 @@ CREATE TABLE matchmake_internal.ended_match (
 );
 CREATE INDEX ended_match_aborted ON matchmake_internal.ended_match (match_id) WHERE reason IS NOT NULL;
 CREATE INDEX ended_match_unrated ON matchmake_internal.ended_match (match_id) WHERE ranks IS NOT NULL;
+
+-- A row for each queue whose last pass failed. Like the runtime, it is not worth restoring.
+CREATE TABLE matchmake_internal.failing_pass (
+    since timestamptz NOT NULL,
+    failures bigint NOT NULL,
+    queue_id integer PRIMARY KEY,
+    error_code text NOT NULL,
+    error text NOT NULL
+) WITH (vacuum_truncate = false);
+SELECT pg_catalog.pg_extension_config_dump('matchmake_internal.failing_pass', 'WHERE false');

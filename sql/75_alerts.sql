@@ -61,6 +61,12 @@ LEFT JOIN matchmake_internal.tuner_passes(q.queue_id) p ON true,
      greatest(p.last_at, oldest.enqueued_at) since
 WHERE since < matchmake.now() - interval '90 seconds'
 UNION ALL
+-- One or two failures may be no more than a command that holds a table.
+SELECT q.name, NULL, 'passes_failing', since,
+       format('The last %s passes have failed: %s (SQLSTATE %s).', failures, error, error_code)
+FROM matchmake_internal.failing_pass JOIN matchmake_internal.queue q USING (queue_id)
+WHERE failures >= 3
+UNION ALL
 -- A standby has no workers, and cannot see the primary's.
 SELECT NULL, NULL, 'worker_stopped', NULL, format('%s of %s workers are running.', running, workers)
 FROM matchmake_internal.runtime, matchmake_internal.running_workers() running
@@ -79,6 +85,6 @@ CREATE VIEW matchmake.alerts AS SELECT * FROM matchmake_internal.read_alerts();
 COMMENT ON VIEW matchmake.alerts IS 'what is wrong at present; empty when all is well';
 COMMENT ON COLUMN matchmake.alerts.queue IS 'the queue; null for an alert about all';
 COMMENT ON COLUMN matchmake.alerts.region IS 'the home of the tickets that fare badly, or where the aborted matches were to be';
-COMMENT ON COLUMN matchmake.alerts.kind IS 'wait, predictability, latency, aborted, tuner_stopped, passes_stopped or worker_stopped';
+COMMENT ON COLUMN matchmake.alerts.kind IS 'wait, predictability, latency, aborted, tuner_stopped, passes_stopped, passes_failing or worker_stopped';
 COMMENT ON COLUMN matchmake.alerts.since IS 'the start of the span that shows it, or the last sign of life of what has stopped';
 COMMENT ON COLUMN matchmake.alerts.detail IS 'what was seen, in words';

@@ -30,7 +30,8 @@ SELECT add_case('tick, 500 queues with 3 tickets that wait on', 'PERFORM matchma
 SELECT add_case('tick, 500 queues with a match each', 'PERFORM matchmake.tick()',
     for_each_queue(move_tickets('queue_id = q') || $$;
         INSERT INTO matchmake_internal.live_match
-        SELECT -q, now(), q, 1, 'ready', NULL, players, ticket_ids, team, skill, NULL, win_probability
+        SELECT -q, now(), q, 1, 'ready', NULL, players, ticket_ids, team, skill, NULL, win_probability,
+               NULL, NULL, due_at
         FROM matchmake_internal.live_match WHERE match_id = 1;
         INSERT INTO matchmake_internal.tuner_state (serial, stamp, queue_id, is_checkpoint, change)
         SELECT serial + 1, stamp, q, false, '' FROM matchmake_internal.tuner_state

@@ -34,11 +34,22 @@ typedef struct StoreKey
 	const char *index;
 	int count;
 	Datum values[3];
+	bool is_range; /* the last value is the first of a range */
+	Datum range_end;
 } StoreKey;
 
 #define STORE_KEY(index, ...)                                                                      \
 	((StoreKey){index, sizeof((Datum[]){__VA_ARGS__}) / sizeof(Datum), {__VA_ARGS__}})
 #define STORE_ALL(index) ((StoreKey){index, 0, {0}})
+
+/* Makes a key's last value the first of a range, of which both ends are included. */
+static inline StoreKey
+store_range(StoreKey key, Datum end)
+{
+	key.is_range = true;
+	key.range_end = end;
+	return key;
+}
 
 /*
  * Opens a table of the internal schema. Reads see what was committed at this moment, whatever the
@@ -73,6 +84,9 @@ extern StoreScan *store_scan(Store *store, StoreKey key);
 /* As store_scan, but the key's last value is a lower bound, itself included. */
 extern StoreScan *store_scan_from(Store *store, StoreKey key);
 extern Row *store_next(StoreScan *scan);
+
+/* The row that store_next will return, or NULL. */
+extern Row *store_peek(StoreScan *scan);
 extern void store_end_scan(StoreScan *scan);
 
 /* Whether another transaction, still open, has changed or locked this row. */

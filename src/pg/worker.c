@@ -31,6 +31,7 @@
 
 #include "pg/backend.h"
 #include "pg/ladder/ladder.h"
+#include "pg/queue/failure.h"
 #include "pg/queue/tick.h"
 
 /* Seconds between chores. What has failed rests as long, to spare the log and the other queues. */
@@ -45,6 +46,7 @@ typedef struct Worker
 	List *resting;		  /* those that have failed since the last chores */
 	double since_chores;  /* seconds */
 	bool chores_are_busy; /* so they are due again in the next round */
+	ErrorData *error;	  /* of the last step that failed */
 } Worker;
 
 typedef void (*Step)(Worker *worker, int32 queue_id);
@@ -82,6 +84,10 @@ attempt(Step step, Worker *worker, int32 queue_id)
 	PG_CATCH();
 	{
 		HOLD_INTERRUPTS();
+		MemoryContextSwitchTo(TopMemoryContext);
+		if (worker->error != NULL)
+			FreeErrorData(worker->error);
+		worker->error = CopyErrorData();
 		log_failure();
 		AbortOutOfAnyTransaction();
 		FlushErrorState();
@@ -131,12 +137,10 @@ plan_round(Worker *worker, int32 unused)
 	worker->runtime = read_runtime();
 	if (worker->number < worker->runtime.workers)
 	{
-		int count;
-		const int32 *queues = queues_with_work(&count);
+		const List *queues = queues_with_work();
 		MemoryContext transaction = MemoryContextSwitchTo(TopMemoryContext);
 
-		for (int i = 0; i < count; i++)
-			worker->due = lappend_int(worker->due, queues[i]);
+		worker->due = list_copy(queues);
 		MemoryContextSwitchTo(transaction);
 	}
 	else if (may_leave)
@@ -181,6 +185,13 @@ pass_over(Worker *worker, int32 queue_id)
 	error_context_stack = context.previous;
 }
 
+static void
+note_failure(Worker *worker, int32 queue_id)
+{
+	if (may_work())
+		note_failed_pass(queue_id, worker->error);
+}
+
 /* Returns false if the round could not even be planned. */
 static bool
 run_round(Worker *worker)
@@ -205,8 +216,10 @@ run_round(Worker *worker)
 	{
 		int32 queue_id = lfirst_int(cell);
 
-		if (!list_member_int(worker->resting, queue_id) && !attempt(pass_over, worker, queue_id))
-			worker->resting = lappend_int(worker->resting, queue_id);
+		if (list_member_int(worker->resting, queue_id) || attempt(pass_over, worker, queue_id))
+			continue;
+		worker->resting = lappend_int(worker->resting, queue_id);
+		attempt(note_failure, worker, queue_id);
 	}
 	return true;
 }

@@ -134,6 +134,13 @@ UPDATE matchmake_internal.queue SET settings = '{"teams": "many"}' WHERE name = 
 SET LOCAL client_min_messages = error;
 SELECT is(matchmake.tick(), 1, 'a failure in one queue does not stop the others');
 SELECT throws_ok($$SELECT matchmake.tick('q')$$, '22023');
+SELECT is_empty($$SELECT FROM matchmake.alerts WHERE kind = 'passes_failing'$$, 'one failure is no alert');
+SELECT matchmake.tick(), matchmake.tick();
+SELECT matches(array_to_string(problems, ' '), 'last 3 passes have failed: .*teams.*22023', 'three are, with the error')
+FROM matchmake.health WHERE queue = 'q';
+UPDATE matchmake_internal.queue SET settings = '{"policy": "rules"}' WHERE name = 'q';
+SELECT is(matchmake.tick(), 1, 'once it is mended it matches');
+SELECT is_empty($$SELECT FROM matchmake.alerts WHERE kind = 'passes_failing'$$, 'and the alert ends');
 
 SELECT * FROM finish();
 ROLLBACK;

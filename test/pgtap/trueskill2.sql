@@ -60,5 +60,12 @@ SELECT is(t.win_probability, (win_probability('{27,27,25,25}', array_fill(25 / 3
           'the forecast of a queue''s match counts parties')
 FROM match_teams t JOIN match_players USING (match_id, team) WHERE player = 'a' AND ticket_id IS NOT NULL;
 
+SELECT alter_queue('squads', '{"team_gap": 0.1}') \g /dev/null
+SELECT enqueue('squads', '{e,f}'), enqueue('squads', '{g}'), enqueue('squads', '{h}'),
+       enqueue('squads', '{i}', skill => '{26}'), enqueue('squads', '{j}', skill => '{28}'), tick('squads') \g /dev/null
+SELECT set_eq($$SELECT player, skill FROM match_players WHERE match_id = (SELECT max(match_id) FROM matches)$$,
+              $$VALUES ('e', 27::float8), ('f', 27), ('i', 26), ('j', 28)$$,
+              'and so does the matcher, which gives a party stronger opponents');
+
 SELECT * FROM finish();
 ROLLBACK;

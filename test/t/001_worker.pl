@@ -96,6 +96,8 @@ my $damage = "UPDATE matchmake_internal.queue SET settings = settings %s WHERE n
 query($node, sprintf($damage, q{|| '{"timeout": "never"}'}) . '; SELECT matchmake.start()');
 expect_match('duel', 'a queue that fails does not stop another');
 like(slurp_file($node->logfile), qr/ERROR: .*timeout.*pass over the queue/s, 'the failure is logged');
+wait_until($node, "SELECT detail ~ 'timeout' FROM matchmake.alerts WHERE (queue, kind) = ('broken', 'passes_failing')",
+	'and raises an alert');
 query($node, sprintf($damage, "- 'timeout'"));
 wait_until($node, "SELECT count(*) = 0 FROM matchmake.tickets WHERE state = 'waiting'",
 	'once mended, it is served again');

@@ -48,7 +48,7 @@ query($old, "SELECT matchmake.grant_access('game', 'backend')");
 is( query($old, <<'SQL'), '', 'test/fixture/fill.sql puts rows in every table');
 SELECT relname FROM pg_class
 WHERE relnamespace = 'matchmake_internal'::regnamespace AND relkind = 'r'
-  AND relname NOT IN ('runtime', 'job_runs')
+  AND relname NOT IN ('runtime', 'job_runs', 'failing_pass')
   AND query_to_xml('SELECT 1 AS n FROM ' || oid::regclass, false, true, '')::text = ''
 SQL
 

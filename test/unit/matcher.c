@@ -204,14 +204,14 @@ the_one_even_match_is_found(void **state)
 static void
 a_backlog_of_one_role_hides_no_match(void **state)
 {
-	Role roles[] = {{"tank"}, {"damage", RULE(4)}};
+	Role roles[] = {{"tank"}, {"damage"}};
 
-	start(2, 5);
+	start(2, 2);
 	settings.roles = (SettingList){2, roles};
 	settings.skill_gap = (Curve){2, (CurvePoint[]){{0, 10}, {300, 20}}};
 	for (int i = 0; i < 2000; i++)
 	{
-		bool apart = i % 100 >= 90;
+		bool apart = i % 100 >= 96;
 
 		add_with_number((apart ? 100 * (i / 100 + 1) : 20) + pg_prng_double(&generator), 0);
 		values[i] = (AttributeValue){.choices = i % 100 >= 98 ? 1 : 2, .count = VALUE_CHOICES};

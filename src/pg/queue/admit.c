@@ -88,50 +88,40 @@ find_key(Store *keys, const Queue *queue, text *key)
 					  STORE_KEY("ticket_key_pkey", Int32GetDatum(queue->id), PointerGetDatum(key)));
 }
 
-static void
-claim_key(Store *keys, const Queue *queue, Claim *claim)
+/* If the request's key is known, makes it a retry or refuses it. */
+static bool
+recall_key(Store *keys, const Queue *queue, Admission *admission)
 {
-	Admission *admission = claim->admission;
-	int64 hash = party_hash(&admission->request);
-	Row *row;
+	const Request *request = &admission->request;
+	Row *row = find_key(keys, queue, request->key);
 
-	while ((row = find_key(keys, queue, claim->name)) == NULL)
-	{
-		row = store_new_row(keys);
-		row_set(row, KEY_TICKET_ID, Int64GetDatum(admission->ticket_id));
-		row_set(row, KEY_PARTY_HASH, Int64GetDatum(hash));
-		row_set(row, KEY_QUEUE_ID, Int32GetDatum(queue->id));
-		row_set_pointer(row, KEY_KEY, claim->name);
-		if ((claim->made = store_insert_if_absent(keys, row)))
-			return;
-	}
-
+	if (row == NULL)
+		return false;
 	admission->ticket_id = DatumGetInt64(row_get(row, KEY_TICKET_ID));
-	if (DatumGetInt64(row_get(row, KEY_PARTY_HASH)) == hash)
+	if (DatumGetInt64(row_get(row, KEY_PARTY_HASH)) == party_hash(request))
 		admission->is_retry = true;
 	else
 		refuse(admission, ERRCODE_KEY_REUSED,
 			   psprintf("key \"%s\" was already used for ticket %lld, with other players",
-						text_to_cstring(claim->name), (long long) admission->ticket_id));
+						text_to_cstring(request->key), (long long) admission->ticket_id));
+	return true;
 }
 
-/* A retry gets its ticket even if the queue's settings would no longer let the party in. */
 static void
-pardon_retry(const Queue *queue, Admission *admission)
+claim_key(Store *keys, const Queue *queue, Claim *claim)
 {
-	const Request *request = &admission->request;
+	Admission *admission = claim->admission;
 
-	if (request->key == NULL || request->players == NULL)
-		return;
+	do
+	{
+		Row *row = store_new_row(keys);
 
-	Store *keys = store_open("ticket_key", STORE_READ);
-	Row *row = find_key(keys, queue, request->key);
-
-	if (row != NULL && DatumGetInt64(row_get(row, KEY_PARTY_HASH)) == party_hash(request))
-		*admission = (Admission){.request = *request,
-								 .ticket_id = DatumGetInt64(row_get(row, KEY_TICKET_ID)),
-								 .is_retry = true};
-	store_close(keys);
+		row_set(row, KEY_TICKET_ID, Int64GetDatum(admission->ticket_id));
+		row_set(row, KEY_PARTY_HASH, Int64GetDatum(party_hash(&admission->request)));
+		row_set(row, KEY_QUEUE_ID, Int32GetDatum(queue->id));
+		row_set_pointer(row, KEY_KEY, claim->name);
+		claim->made = store_insert_if_absent(keys, row);
+	} while (!claim->made && !recall_key(keys, queue, admission));
 }
 
 static void
@@ -203,7 +193,7 @@ release_player(Store *players, const Claim *claim)
  */
 
 static Standing *
-look_up_standings(const Queue *queue, const Admission *admissions, int count, int most_players)
+look_up_standings(const Ladder *ladder, const Admission *admissions, int count, int most_players)
 {
 	text **players = palloc(most_players * sizeof(text *));
 	Standing *standings = palloc(most_players * sizeof(Standing));
@@ -212,14 +202,15 @@ look_up_standings(const Queue *queue, const Admission *admissions, int count, in
 	for (int i = 0; i < count; i++)
 		for (int j = 0; is_pending(&admissions[i]) && j < admissions[i].request.size; j++)
 			players[total++] = admissions[i].request.players[j];
-	ladder_standings(ladder_by_id(queue->ladder_id), total, players, standings);
+	ladder_standings(ladder, total, players, standings);
 	return standings;
 }
 
 static void
 write_tickets(Store *live, const Queue *queue, Admission *admissions, int count, int most_players)
 {
-	const Standing *standings = look_up_standings(queue, admissions, count, most_players);
+	const Ladder *ladder = ladder_by_id(queue->ladder_id);
+	Standing *standings = look_up_standings(ladder, admissions, count, most_players);
 	TimestampTz now = clock_now();
 	StoredForecast forecast = load_forecast(queue);
 
@@ -230,6 +221,9 @@ write_tickets(Store *live, const Queue *queue, Admission *admissions, int count,
 			continue;
 
 		const Request *request = &admission->request;
+
+		add_party_offset(ladder, request->size, standings);
+
 		Promise promise = promise_wait(&forecast, queue, request, standings);
 		Row *row = store_new_row(live);
 
@@ -314,18 +308,31 @@ must_release(const Claim *claim)
 	return claim->made && claim->admission->error_code != 0;
 }
 
-static void
-claim_keys(const Queue *queue, Claims keys)
+/* NULL if no request has a key. */
+static Store *
+open_keys(const Admission *admissions, int count)
 {
-	if (keys.count == 0)
-		return;
+	for (int i = 0; i < count; i++)
+		if (admissions[i].request.key != NULL)
+			return store_open("ticket_key", STORE_WRITE);
+	return NULL;
+}
 
-	Store *store = store_open("ticket_key", STORE_WRITE);
-
-	for (int i = 0; i < keys.count; i++)
-		if (is_pending(keys.items[i].admission))
-			claim_key(store, queue, &keys.items[i]);
-	store_close(store);
+/* In this order, a retry gets its ticket even if the queue would no longer let the party in. */
+static void
+screen_requests(const Queue *queue, Store *keys, Admission *admissions, int count,
+				AdmissionCheck check)
+{
+	for (Admission *admission = admissions; admission < admissions + count; admission++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!is_pending(admission))
+			continue;
+		if (admission->request.key != NULL)
+			recall_key(keys, queue, admission);
+		if (!admission->is_retry)
+			check(admission, queue);
+	}
 }
 
 /* Gives back what refused requests had claimed before they were refused. */
@@ -347,15 +354,21 @@ release_claims(const Queue *queue, Claims keys, Claims players)
 
 /* Admits those that share no key or player with an earlier one, and marks the rest deferred. */
 static void
-admit_independent(const Queue *queue, Admission *admissions, int count)
+admit_independent(const Queue *queue, Admission *admissions, int count, AdmissionCheck check)
 {
+	Store *key_store = open_keys(admissions, count);
 	Claims keys;
 	Claims players;
 	bool any_refused = false;
 
+	screen_requests(queue, key_store, admissions, count, check);
 	list_claims(admissions, count, &keys, &players);
 	number_tickets(admissions, count);
-	claim_keys(queue, keys);
+	for (Claim *claim = keys.items; claim < keys.items + keys.count; claim++)
+		if (is_pending(claim->admission))
+			claim_key(key_store, queue, claim);
+	if (key_store != NULL)
+		store_close(key_store);
 
 	/* In this order, so that any ticket which a player's row names is in sight. */
 	Store *player_store = store_open("player_ticket", STORE_WRITE);
@@ -382,18 +395,15 @@ admit_independent(const Queue *queue, Admission *admissions, int count)
 }
 
 void
-admit(const Queue *queue, Admission *admissions, int count)
+admit(const Queue *queue, Admission *admissions, int count, AdmissionCheck check)
 {
 	PreventCommandIfReadOnly("enqueue");
-	for (int i = 0; i < count; i++)
-		if (admissions[i].error_code != 0)
-			pardon_retry(queue, &admissions[i]);
-	admit_independent(queue, admissions, count);
+	admit_independent(queue, admissions, count, check);
 	for (int i = 0; i < count; i++)
 	{
 		if (!admissions[i].deferred)
 			continue;
 		admissions[i].deferred = false;
-		admit_independent(queue, &admissions[i], 1);
+		admit_independent(queue, &admissions[i], 1, check);
 	}
 }

@@ -19,10 +19,13 @@ typedef struct Admission
 	const char *error;
 } Admission;
 
+/* Runs check_request(). It may raise the error, or put it in the admission. */
+typedef void (*AdmissionCheck)(Admission *admission, const Queue *queue);
+
 /*
  * Gives each request that has no error yet a ticket or an error. The outcome is that of admitting
  * them one at a time in order, and a refused one leaves nothing behind.
  */
-extern void admit(const Queue *queue, Admission *admissions, int count);
+extern void admit(const Queue *queue, Admission *admissions, int count, AdmissionCheck check);
 
 #endif

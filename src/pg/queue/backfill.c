@@ -84,7 +84,7 @@ void
 read_openings(QueuePass *pass)
 {
 	Store *matches = store_open("live_match", STORE_WRITE);
-	StoreScan *scan = scan_from_oldest(matches, &openings_by_age, pass->queue->id);
+	StoreScan *scan = scan_from_oldest(matches, &openings_by_age, pass->queue->id, DT_NOEND);
 
 	/* A match may have been written since the tickets were opened, and its own must be in sight. */
 	store_refresh(pass->ended);
@@ -171,7 +171,7 @@ matchmake_leave_match(PG_FUNCTION_ARGS)
 		TimestampTz now = clock_now();
 
 		seat->left_in = advance_roster(roster, now);
-		write_match_roster(row, roster);
+		write_roster_changes(row, roster);
 		record_match_event(row, EVENT_MATCH_LEFT, now);
 		write_with_opening(matches, match, row, roster);
 	}

@@ -50,11 +50,18 @@ void
 cancel_live_tickets(const Queue *queue)
 {
 	Store *live = store_open("live_ticket", STORE_WRITE);
+	Store *ended = store_open("ended_ticket", STORE_WRITE);
 	StoreScan *scan = scan_live_tickets(live, queue->id);
+	Ending ending = {EVENT_CANCELLED, clock_now()};
 
+	/* The tuner is going too, so it need not hear of these. */
 	for (Row *ticket; (ticket = store_next(scan)) != NULL;)
-		cancel_if_live(live, DatumGetInt64(row_get(ticket, TICKET_ID)));
+		if (row_is_null(ticket, TICKET_MATCH_ID) && store_try_delete(live, &ticket->tts_tid))
+			record_ending(ended, queue, ticket, ending);
+		else
+			cancel_if_live(live, DatumGetInt64(row_get(ticket, TICKET_ID)));
 	store_end_scan(scan);
+	store_close(ended);
 	store_close(live);
 }
 

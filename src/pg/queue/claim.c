@@ -81,19 +81,15 @@ matchmake_claim_matches(PG_FUNCTION_ARGS)
 	int left = int_arg(fcinfo, 3, "max", 1, MAX_BATCH);
 	TimestampTz until = lease_end_arg(fcinfo, 4);
 	Store *matches = store_open("live_match", STORE_WRITE);
-	StoreScan *scan = scan_from_oldest(matches, &claims_by_age, queue->id);
-	TimestampTz now = clock_now();
-	Row *match = store_next(scan);
+	StoreScan *scan = scan_from_oldest(matches, &claims_by_age, queue->id, clock_now());
 
-	if (match == NULL && !queue->settings->claims)
+	if (!queue->settings->claims && !has_rows(matches, &claims_by_age, queue->id, DT_NOEND))
 		ereport(ERROR, (errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 						errmsg("queue \"%s\" does not offer its matches to be claimed",
 							   text_to_cstring(queue->name)),
 						errhint("Set \"claims\" to true with alter_queue.")));
 	InitMaterializedSRF(fcinfo, 0);
-	for (; left > 0 && match != NULL &&
-		   DatumGetTimestampTz(row_get(match, MATCH_CLAIMABLE_AT)) <= now;
-		 match = store_next(scan))
+	for (Row *match; left > 0 && (match = store_next(scan)) != NULL;)
 		if (is_for_region(match, region) && store_try_lock(matches, &match->tts_tid))
 		{
 			grant_lease(matches, match, server, until);

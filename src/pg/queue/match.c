@@ -105,8 +105,8 @@ make_role_array(const MatchRoster *roster)
 			   : NULL;
 }
 
-static void
-write_changes(Row *match, const MatchRoster *roster)
+void
+write_roster_changes(Row *match, const MatchRoster *roster)
 {
 	int32 joined_in[MAX_MATCH_PLAYERS];
 	int32 left_in[MAX_MATCH_PLAYERS];
@@ -149,7 +149,7 @@ write_match_roster(Row *match, const MatchRoster *roster)
 		row_set_pointer(match, MATCH_LATENCY, make_real_array(latency, count));
 	row_set_pointer(match, MATCH_ROLES, make_role_array(roster));
 	if (roster->version > 1)
-		write_changes(match, roster);
+		write_roster_changes(match, roster);
 }
 
 int
@@ -272,17 +272,14 @@ record_match_event(const Row *match, EventKind kind, TimestampTz at)
 						 .match_id = DatumGetInt64(row_get(match, MATCH_ID))});
 }
 
-/* Each time that is set here puts the match in an index, which a plain queue is spared. */
+/* Claims and backfill each put the match in an index, which a plain queue is spared. */
 void
 start_match(Row *match, const QueueSettings *settings, TimestampTz now)
 {
 	row_set(match, MATCH_STATE, CStringGetTextDatum("ready"));
 	row_set_pointer(match, MATCH_ACCEPTED, NULL);
 	row_set_pointer(match, MATCH_METRICS, NULL);
-	row_set_pointer(match, MATCH_DUE_AT, NULL);
-	if (settings->result_within != DEFAULT_RESULT_WITHIN)
-		row_set(match, MATCH_DUE_AT,
-				TimestampTzGetDatum(seconds_after(now, settings->result_within)));
+	row_set(match, MATCH_DUE_AT, TimestampTzGetDatum(seconds_after(now, settings->result_within)));
 	if (settings->claims)
 		row_set(match, MATCH_CLAIMABLE_AT, TimestampTzGetDatum(now));
 	if (settings->backfill > 0)

@@ -11,9 +11,6 @@
 #include "pg/queue/queue.h"
 #include "pg/store.h"
 
-/* Seconds that a match may go without a result, unless its queue says otherwise. */
-#define DEFAULT_RESULT_WITHIN (7 * 86400.0)
-
 #define live_match_key(match_id) STORE_KEY("live_match_pkey", Int64GetDatum(match_id))
 #define ended_match_key(match_id) STORE_KEY("ended_match_pkey", Int64GetDatum(match_id))
 
@@ -49,6 +46,10 @@ is_seated(const MatchSeat *seat, int version)
 /* A copy that outlives the row. */
 extern MatchRoster *read_match_roster(const Row *match);
 extern void write_match_roster(Row *match, const MatchRoster *roster);
+
+/* Writes only who has joined and left, which leaves a large match's other columns where they are.
+ */
+extern void write_roster_changes(Row *match, const MatchRoster *roster);
 extern int roster_version(const Row *match);
 
 /* Begins the next version, and returns its number. */

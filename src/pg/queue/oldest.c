@@ -93,64 +93,73 @@ add_bookmark(Place place, TimestampTz walk_began)
 	return bookmark;
 }
 
-static StoreScan *
-scan_from(Store *store, Place place, TimestampTz from)
-{
-	return store_scan_from(store, STORE_KEY(place.index->name, Int32GetDatum(place.queue_id),
-											TimestampTzGetDatum(from)));
-}
-
 static int64
 pages_read(void)
 {
 	return pgBufferUsage.shared_blks_hit + pgBufferUsage.shared_blks_read;
 }
 
-/* DT_NOEND if there is none. */
-static TimestampTz
-find_oldest(Store *store, Place place)
+/* A look for a queue's first row. */
+typedef struct Look
 {
-	TimestampTz began = GetCurrentTimestamp();
-	Bookmark *bookmark = find_bookmark(place);
+	Place place;
+	TimestampTz until;
+	Bookmark *bookmark; /* if there is one to trust */
+	TimestampTz began;
+	int64 pages_before;
+} Look;
 
-	if (bookmark != NULL && (began < bookmark->walked || began > bookmark->trust_to))
-		bookmark = NULL;
+static StoreKey
+begin_look(Look *look)
+{
+	Bookmark *bookmark = find_bookmark(look->place);
+	TimestampTz from = DT_NOBEGIN;
 
-	/* The clock may have stepped back. */
-	if (bookmark != NULL)
-		bookmark->from = Min(bookmark->from, clock_now() - COMMIT_SLACK);
+	look->began = GetCurrentTimestamp();
+	look->pages_before = pages_read();
+	if (bookmark != NULL && look->began >= bookmark->walked && look->began <= bookmark->trust_to)
+	{
+		/* The clock may have stepped back. */
+		from = Min(bookmark->from, clock_now() - COMMIT_SLACK);
+		look->bookmark = bookmark;
+	}
+	return store_range(STORE_KEY(look->place.index->name, Int32GetDatum(look->place.queue_id),
+								 TimestampTzGetDatum(from)),
+					   TimestampTzGetDatum(look->until));
+}
 
-	/* store_find is the cheaper by far for a caller that asks about many queues. */
-	StoreScan *scan = bookmark != NULL ? scan_from(store, place, bookmark->from) : NULL;
-	int64 pages_before = pages_read();
-	Row *row = scan != NULL
-				   ? store_next(scan)
-				   : store_find(store, STORE_KEY(place.index->name, Int32GetDatum(place.queue_id)));
-	bool long_walk = pages_read() - pages_before > LONG_WALK_PAGES;
-	TimestampTz oldest =
-		row != NULL ? DatumGetTimestampTz(row_get(row, place.index->time_column)) : DT_NOEND;
+static void
+end_look(const Look *look, const Row *first)
+{
+	Bookmark *bookmark = look->bookmark;
+	TimestampTz oldest = first != NULL
+							 ? DatumGetTimestampTz(row_get(first, look->place.index->time_column))
+							 : look->until;
 
-	if (scan != NULL)
-		store_end_scan(scan);
-	if (bookmark == NULL && long_walk)
-		bookmark = add_bookmark(place, began);
+	if (bookmark == NULL && pages_read() - look->pages_before > LONG_WALK_PAGES)
+		bookmark = add_bookmark(look->place, look->began);
 	if (bookmark != NULL)
 		bookmark->from = Min(oldest, clock_now() - COMMIT_SLACK);
-	return oldest;
 }
 
 StoreScan *
-scan_from_oldest(Store *store, const AgeIndex *index, int32 queue_id)
+scan_from_oldest(Store *store, const AgeIndex *index, int32 queue_id, TimestampTz until)
 {
-	Place place = {index, queue_id};
+	Look look = {{index, queue_id}, until};
+	StoreScan *scan = store_scan(store, begin_look(&look));
 
-	return scan_from(store, place, find_oldest(store, place));
+	end_look(&look, store_peek(scan));
+	return scan;
 }
 
 bool
-has_rows(Store *store, const AgeIndex *index, int32 queue_id)
+has_rows(Store *store, const AgeIndex *index, int32 queue_id, TimestampTz until)
 {
-	return find_oldest(store, (Place){index, queue_id}) != DT_NOEND;
+	Look look = {{index, queue_id}, until};
+	const Row *first = store_find(store, begin_look(&look));
+
+	end_look(&look, first);
+	return first != NULL;
 }
 
 void

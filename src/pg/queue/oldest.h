@@ -20,9 +20,13 @@ typedef struct AgeIndex
 
 extern const AgeIndex tickets_by_age;
 
-/* A queue's rows, oldest first. For those who come again, since it may miss one for a moment. */
-extern StoreScan *scan_from_oldest(Store *store, const AgeIndex *index, int32 queue_id);
-extern bool has_rows(Store *store, const AgeIndex *index, int32 queue_id);
+/*
+ * A queue's rows up to a time, or to DT_NOEND, oldest first. For those who come again, since it may
+ * miss one for a moment.
+ */
+extern StoreScan *scan_from_oldest(Store *store, const AgeIndex *index, int32 queue_id,
+								   TimestampTz until);
+extern bool has_rows(Store *store, const AgeIndex *index, int32 queue_id, TimestampTz until);
 
 /* To be called for each row written that may be older than all the others. */
 extern void note_age(const AgeIndex *index, int32 queue_id, TimestampTz time);

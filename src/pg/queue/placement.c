@@ -238,20 +238,10 @@ forecast(const QueuePass *pass, const MatchRoster *roster, const double *sigma)
 	double skill[MAX_MATCH_PLAYERS];
 	double chances[MAX_MATCH_PLAYERS];
 
-	/* The players of a ticket sit together. */
-	for (int first = 0, end = 0; first < roster->count; first = end)
+	for (int i = 0; i < roster->count; i++)
 	{
-		while (end < roster->count &&
-			   roster->seats[end].ticket_id == roster->seats[first].ticket_id)
-			end++;
-
-		double offset = end - first > 1 ? ladder_party_offset(pass->ladder, end - first) : 0;
-
-		for (int i = first; i < end; i++)
-		{
-			team[i] = roster->seats[i].team;
-			skill[i] = roster->seats[i].skill + offset;
-		}
+		team[i] = roster->seats[i].team;
+		skill[i] = roster->seats[i].skill;
 	}
 	ladder_forecast(pass->ladder, roster->count, skill, sigma, team, roster->teams, chances);
 	return make_real_array(chances, roster->teams);

@@ -82,24 +82,19 @@ queue_by_id(int32 queue_id)
 	return queue;
 }
 
-int32 *
-all_queues(int *count)
+List *
+all_queues(bool even_dropped)
 {
 	Store *queues = store_open("queue", STORE_READ);
 	StoreScan *scan = store_scan(queues, STORE_ALL("queue_pkey"));
 	List *found = NIL;
 
 	for (Row *row; (row = store_next(scan)) != NULL;)
-		if (!row_is_null(row, QUEUE_LADDER_ID))
+		if (even_dropped || !row_is_null(row, QUEUE_LADDER_ID))
 			found = lappend_int(found, DatumGetInt32(row_get(row, QUEUE_ID)));
 	store_end_scan(scan);
 	store_close(queues);
-
-	int32 *ids = palloc(list_length(found) * sizeof(int32));
-
-	for (*count = 0; *count < list_length(found); (*count)++)
-		ids[*count] = list_nth_int(found, *count);
-	return ids;
+	return found;
 }
 
 char *
@@ -121,7 +116,7 @@ hold_queue(int32 queue_id)
 }
 
 static int
-run_isolated(int32 queue_id, int (*job)(int32), const char *what)
+run_isolated(int32 queue_id, QueueJob job)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
@@ -130,7 +125,7 @@ run_isolated(int32 queue_id, int (*job)(int32), const char *what)
 	BeginInternalSubTransaction(NULL);
 	PG_TRY();
 	{
-		result = job(queue_id);
+		result = job.run(queue_id);
 		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
@@ -149,7 +144,9 @@ run_isolated(int32 queue_id, int (*job)(int32), const char *what)
 		char *name = queue_name(queue_id);
 
 		ereport(WARNING, (errcode(error->sqlerrcode),
-						  errmsg("%s queue \"%s\" failed: %s", what, name, error->message)));
+						  errmsg("%s queue \"%s\" failed: %s", job.what, name, error->message)));
+		if (job.note_failure != NULL)
+			job.note_failure(queue_id, error);
 	}
 	PG_END_TRY();
 	MemoryContextSwitchTo(context);
@@ -158,11 +155,11 @@ run_isolated(int32 queue_id, int (*job)(int32), const char *what)
 }
 
 int
-for_each_queue(const int32 *queue_ids, int count, int (*job)(int32), const char *what)
+for_each_queue(const List *queue_ids, QueueJob job)
 {
 	int total = 0;
 
-	for (int i = 0; i < count; i++)
-		total += run_isolated(queue_ids[i], job, what);
+	for (int i = 0; i < list_length(queue_ids); i++)
+		total += run_isolated(list_nth_int(queue_ids, i), job);
 	return total;
 }

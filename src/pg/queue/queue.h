@@ -9,6 +9,8 @@
 
 #include "storage/lockdefs.h"
 
+#include "nodes/pg_list.h"
+
 #include "core/match/requirement.h"
 #include "pg/queue/latency.h"
 #include "pg/store.h"
@@ -68,14 +70,20 @@ extern Queue *hold_queue(int32 queue_id);
 /* Even of one that has been dropped. */
 extern char *queue_name(int32 queue_id);
 
-/* The ids of the queues that have not been dropped, in order. */
-extern int32 *all_queues(int *count);
+/* The ids of the queues, in order. */
+extern List *all_queues(bool even_dropped);
+
+typedef struct QueueJob
+{
+	const char *what; /* as in "<what> queue ... failed" */
+	int (*run)(int32 queue_id);
+	void (*note_failure)(int32 queue_id, const ErrorData *error); /* may be NULL */
+} QueueJob;
 
 /*
  * Runs a job on each queue and sums what it returns. A failure in one is rolled back and reported
- * as a warning, "<what> queue ... failed", and the others go on.
+ * as a warning, and the others go on.
  */
-extern int for_each_queue(const int32 *queue_ids, int count, int (*job)(int32 queue_id),
-						  const char *what);
+extern int for_each_queue(const List *queue_ids, QueueJob job);
 
 #endif

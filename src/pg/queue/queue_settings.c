@@ -29,7 +29,7 @@ const Setting queue_settings[] = {
 	 "Seconds from the start of a match in which its open places are filled.", .max = MAX_SECONDS},
 	{"result_within", SETTING_REAL, offsetof(QueueSettings, result_within),
 	 "Seconds from the start of a match until it is aborted for want of a result.", .min = 0.001,
-	 .max = MAX_SECONDS, .fallback = DEFAULT_RESULT_WITHIN},
+	 .max = MAX_SECONDS, .fallback = 7 * SECS_PER_DAY},
 	{"retention", SETTING_REAL, offsetof(QueueSettings, retention),
 	 "Seconds for which ended tickets and matches are kept. Results and hourly figures stay.",
 	 .min = 3600, .max = MAX_SECONDS, .fallback = 90 * SECS_PER_DAY},

@@ -50,18 +50,6 @@ read_ticket_settings(const QueueSettings *queue, Jsonb *document)
 }
 
 static void
-check_party_size(const Queue *queue, int size)
-{
-	int largest = largest_team(&queue->settings->match);
-
-	if (size == 0)
-		invalid_input("players must not be empty");
-	if (size > largest)
-		invalid_input("a party of %d is larger than a team of queue \"%s\", which has %d", size,
-					  text_to_cstring(queue->name), largest);
-}
-
-static void
 set_latency(Request *request, const JsonbValue *given)
 {
 	LatencyTable table = read_ticket_latency(given, request->size, request->players);
@@ -98,9 +86,10 @@ longest_finite(const Curve *curve)
 
 /* The checks that do not depend on how the request came. Only the jsonb fields are read. */
 static void
-finish_request(Request *request, const Queue *queue, JsonbValue *fields)
+finish_request(Request *request, JsonbValue *fields)
 {
-	check_party_size(queue, request->size);
+	if (request->size == 0)
+		invalid_input("players must not be empty");
 	check_players_differ(request->players, request->size);
 	for (int i = 0; request->skill != NULL && i < request->size; i++)
 		check_range(request->skill[i], -MAX_SKILL, MAX_SKILL, "skill");
@@ -115,6 +104,16 @@ finish_request(Request *request, const Queue *queue, JsonbValue *fields)
 					   "player_attributes");
 
 	request->settings = object_field(fields, FIELD_SETTINGS);
+}
+
+void
+check_request(Request *request, const Queue *queue)
+{
+	int largest = largest_team(&queue->settings->match);
+
+	if (request->size > largest)
+		invalid_input("a party of %d is larger than a team of queue \"%s\", which has %d",
+					  request->size, text_to_cstring(queue->name), largest);
 	request->no_rematch = longest_finite(&queue->settings->match.no_rematch);
 	if (request->settings != NULL)
 	{
@@ -126,7 +125,7 @@ finish_request(Request *request, const Queue *queue, JsonbValue *fields)
 }
 
 void
-request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fcinfo)
+request_from_arguments(Request *request, FunctionCallInfo fcinfo)
 {
 	static const RequestField documents[] = {FIELD_LATENCY, FIELD_ATTRIBUTES,
 											 FIELD_PLAYER_ATTRIBUTES, FIELD_SETTINGS};
@@ -146,7 +145,7 @@ request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fc
 	for (size_t i = 0; i < lengthof(documents); i++)
 		if (!PG_ARGISNULL(documents[i]))
 			fields[documents[i]] = json_root(PG_GETARG_JSONB_P(documents[i]));
-	finish_request(request, queue, fields);
+	finish_request(request, fields);
 }
 
 static void
@@ -163,7 +162,7 @@ read_players(Request *request, const JsonbValue *list)
 }
 
 void
-request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket)
+request_from_json(Request *request, const JsonbValue *ticket)
 {
 	JsonbContainer *object = json_as_object(ticket, "a ticket");
 	JsonbValue fields[FIELD_END] = {0};
@@ -187,5 +186,5 @@ request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket
 				json_as_real(getIthJsonbValueFromContainer(given, i), "skill", -INFINITY, INFINITY);
 		request->skill = skill;
 	}
-	finish_request(request, queue, fields);
+	finish_request(request, fields);
 }

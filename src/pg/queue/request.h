@@ -2,8 +2,8 @@
  * request.h
  *		A party's request to join a queue, checked but not yet stored.
  *
- * Reading a request touches no table and takes no lock. If it raises an error, the key and the
- * players are set or NULL, never half read.
+ * Reading and checking a request touch no table and take no lock. After an error, the key is set or
+ * NULL, never half read.
  */
 #ifndef MATCHMAKE_REQUEST_H
 #define MATCHMAKE_REQUEST_H
@@ -43,10 +43,13 @@ typedef struct Request
 } Request;
 
 /* From the arguments of enqueue, or of a function that begins with the same ones. */
-extern void request_from_arguments(Request *request, const Queue *queue, FunctionCallInfo fcinfo);
+extern void request_from_arguments(Request *request, FunctionCallInfo fcinfo);
 
 /* From an object keyed like those arguments. */
-extern void request_from_json(Request *request, const Queue *queue, const JsonbValue *ticket);
+extern void request_from_json(Request *request, const JsonbValue *ticket);
+
+/* Checks a request that has been read against a queue's settings, and fills in its last fields. */
+extern void check_request(Request *request, const Queue *queue);
 
 /* A ticket's own settings, on top of its queue's. */
 extern TicketSettings read_ticket_settings(const QueueSettings *queue, Jsonb *document);

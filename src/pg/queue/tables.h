@@ -96,6 +96,15 @@ enum
 	MATCH_RANKS
 };
 
+enum
+{
+	FAILING_SINCE,
+	FAILING_FAILURES,
+	FAILING_QUEUE_ID,
+	FAILING_ERROR_CODE,
+	FAILING_ERROR
+};
+
 /* heartbeat, in sql/33_match_life.sql */
 enum
 {

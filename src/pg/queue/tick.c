@@ -16,6 +16,7 @@
 #include "pg/queue/oldest.h"
 #include "pg/queue/backfill.h"
 #include "pg/queue/deadline.h"
+#include "pg/queue/failure.h"
 #include "pg/queue/heartbeat.h"
 #include "pg/queue/pass.h"
 #include "pg/queue/tables.h"
@@ -40,7 +41,7 @@ expire(QueuePass *pass, Row *ticket)
 static void
 read_tickets(QueuePass *pass)
 {
-	StoreScan *scan = scan_from_oldest(pass->live, &tickets_by_age, pass->queue->id);
+	StoreScan *scan = scan_from_oldest(pass->live, &tickets_by_age, pass->queue->id, DT_NOEND);
 	size_t capacity = 64;
 	size_t count = 0;
 
@@ -108,42 +109,43 @@ tick_queue(int32 queue_id)
 
 	abort_overdue_matches(queue_id);
 
-	int made = queue != NULL ? run_pass(queue) : 0;
+	int made = 0;
 
+	/* A ticket that was cancelled just as its queue was dropped leaves mail that nobody wants. */
+	if (queue != NULL)
+		made = run_pass(queue);
+	else
+		read_mail(queue_id, STORE_WRITE);
+
+	note_sound_pass(queue_id);
 	announce_events();
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(context);
 	return made;
 }
 
-static int32 *
-with_overdue_queues(int32 *queues, int *count)
+List *
+queues_with_work(void)
 {
-	List *overdue = queues_with_overdue_matches();
-
-	for (int i = 0; i < *count; i++)
-		overdue = list_delete_int(overdue, queues[i]);
-	queues = repalloc(queues, (*count + list_length(overdue)) * sizeof(int32));
-	for (int i = 0; i < list_length(overdue); i++)
-		queues[(*count)++] = list_nth_int(overdue, i);
-	return queues;
-}
-
-int32 *
-queues_with_work(int *count)
-{
-	int total;
-	int32 *queues = all_queues(&total);
+	List *queues = all_queues(true);
 	Store *live = store_open("live_ticket", STORE_READ);
+	Store *matches = store_open("live_match", STORE_READ);
 	Store *inbox = open_inbox(STORE_READ);
+	List *busy = NIL;
+	ListCell *cell;
 
-	*count = 0;
-	for (int i = 0; i < total; i++)
-		if (has_rows(live, &tickets_by_age, queues[i]) || has_mail(inbox, queues[i]))
-			queues[(*count)++] = queues[i];
+	foreach (cell, queues)
+	{
+		int32 id = lfirst_int(cell);
+
+		if (has_rows(live, &tickets_by_age, id, DT_NOEND) || has_mail(inbox, id) ||
+			has_overdue_matches(matches, id) || last_pass_failed(id))
+			busy = lappend_int(busy, id);
+	}
 	store_close(inbox);
+	store_close(matches);
 	store_close(live);
-	return with_overdue_queues(queues, count);
+	return busy;
 }
 
 PG_FUNCTION_INFO_V1(matchmake_tick);
@@ -157,9 +159,6 @@ matchmake_tick(PG_FUNCTION_ARGS)
 
 		PG_RETURN_INT32(queue != NULL ? tick_queue(queue->id) : 0);
 	}
-
-	int count;
-	int32 *queues = queues_with_work(&count);
-
-	PG_RETURN_INT32(for_each_queue(queues, count, tick_queue, "pass over"));
+	PG_RETURN_INT32(
+		for_each_queue(queues_with_work(), (QueueJob){"pass over", tick_queue, note_failed_pass}));
 }

@@ -7,8 +7,10 @@
 
 #include "postgres.h"
 
+#include "nodes/pg_list.h"
+
 /* The queues where a pass could have something to do. */
-extern int32 *queues_with_work(int *count);
+extern List *queues_with_work(void);
 
 /* Returns the number of matches made: 0 if the queue is gone, or another pass has it. */
 extern int tick_queue(int32 queue_id);

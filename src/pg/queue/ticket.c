@@ -41,6 +41,15 @@ scan_live_tickets(Store *live, int32 queue_id)
 }
 
 void
+add_party_offset(const Ladder *ladder, int size, Standing *standings)
+{
+	double offset = size > 1 ? ladder_party_offset(ladder, size) : 0;
+
+	for (int i = 0; i < size; i++)
+		standings[i].skill += offset;
+}
+
+void
 set_ticket_skill(Row *row, int size, const Standing *standings, const double *own_skill)
 {
 	double *skill = palloc(sizeof(double) * 2 * size);
@@ -68,6 +77,7 @@ rate_ticket_again(Row *row, const Ladder *ladder)
 	Standing *standings = palloc(size * sizeof(Standing));
 
 	ladder_standings(ladder, size, players, standings);
+	add_party_offset(ladder, size, standings);
 	set_ticket_skill(row, size, standings, row_is_null(row, TICKET_SIGMA) ? skill : NULL);
 }
 

@@ -17,6 +17,9 @@ extern Row *find_ended_ticket(Store *ended, int64 ticket_id);
 /* A queue's live tickets, oldest first. */
 extern StoreScan *scan_live_tickets(Store *live, int32 queue_id);
 
+/* Adds to each skill what the ladder says that a party of this size gains by playing together. */
+extern void add_party_offset(const Ladder *ladder, int size, Standing *standings);
+
 /* Fills in skill, sigma and games. own_skill is the caller's numbers, or NULL. */
 extern void set_ticket_skill(Row *row, int size, const Standing *standings,
 							 const double *own_skill);

@@ -20,19 +20,28 @@ struct StoreScan
 	TableScanDesc table_scan;
 	Relation index;
 	IndexScanDesc index_scan;
-	int key_count;
-	ScanKeyData keys[lengthof(((StoreKey *) NULL)->values)];
+	StoreKey key;
+	ScanKeyData keys[lengthof(((StoreKey *) NULL)->values) + 1];
+	bool peeked;
 };
 
 static void
-init_scan_key(StoreScan *scan, int column, StrategyNumber strategy, Datum value)
+init_scan_key(ScanKey key, Relation index, int column, StrategyNumber strategy)
 {
-	Relation index = scan->index;
 	Oid type = index->rd_opcintype[column];
 	Oid comparison = get_opfamily_member(index->rd_opfamily[column], type, type, strategy);
 
-	ScanKeyEntryInitialize(&scan->keys[column], 0, (AttrNumber) (column + 1), strategy, InvalidOid,
-						   index->rd_indcollation[column], get_opcode(comparison), value);
+	ScanKeyEntryInitialize(key, 0, (AttrNumber) (column + 1), strategy, InvalidOid,
+						   index->rd_indcollation[column], get_opcode(comparison), 0);
+}
+
+static void
+restart_index_scan(StoreScan *scan, const StoreKey *key)
+{
+	for (int i = 0; i < key->count; i++)
+		scan->keys[i].sk_argument = key->values[i];
+	scan->keys[key->count].sk_argument = key->range_end;
+	index_rescan(scan->index_scan, scan->keys, key->count + key->is_range, NULL, 0);
 }
 
 static StoreScan *
@@ -43,21 +52,24 @@ begin_scan(Store *store, StoreKey key, StrategyNumber last_strategy)
 
 	scan->snapshot = RegisterSnapshot(store->snapshot);
 	scan->row = table_slot_create(store->table, NULL);
-	scan->key_count = key.count;
+	scan->key = key;
 	if (key.index == NULL)
 		scan->table_scan = table_beginscan(store->table, scan->snapshot, 0, NULL);
 	else
 	{
 		scan->index = index_open(store_relation(key.index), store->lock);
 		for (int i = 0; i < key.count; i++)
-			init_scan_key(scan, i, i == key.count - 1 ? last_strategy : BTEqualStrategyNumber,
-						  key.values[i]);
+			init_scan_key(&scan->keys[i], scan->index, i,
+						  i == key.count - 1 ? last_strategy : BTEqualStrategyNumber);
+		if (key.is_range)
+			init_scan_key(&scan->keys[key.count], scan->index, key.count - 1,
+						  BTLessEqualStrategyNumber);
 		scan->index_scan = index_beginscan(store->table, scan->index, scan->snapshot,
 #if PG_VERSION_NUM >= 180000
 										   NULL,
 #endif
-										   key.count, 0);
-		index_rescan(scan->index_scan, scan->keys, key.count, NULL, 0);
+										   key.count + key.is_range, 0);
+		restart_index_scan(scan, &key);
 	}
 	MemoryContextSwitchTo(caller);
 	return scan;
@@ -66,7 +78,8 @@ begin_scan(Store *store, StoreKey key, StrategyNumber last_strategy)
 StoreScan *
 store_scan(Store *store, StoreKey key)
 {
-	return begin_scan(store, key, BTEqualStrategyNumber);
+	return begin_scan(store, key,
+					  key.is_range ? BTGreaterEqualStrategyNumber : BTEqualStrategyNumber);
 }
 
 StoreScan *
@@ -78,6 +91,11 @@ store_scan_from(Store *store, StoreKey key)
 Row *
 store_next(StoreScan *scan)
 {
+	if (scan->peeked)
+	{
+		scan->peeked = false;
+		return TTS_EMPTY(scan->row) ? NULL : scan->row;
+	}
 	CHECK_FOR_INTERRUPTS();
 
 	/* An index allocates its working memory on first use, and keeps it for the whole scan. */
@@ -88,9 +106,21 @@ store_next(StoreScan *scan)
 
 	MemoryContextSwitchTo(caller);
 	if (!found)
+	{
+		ExecClearTuple(scan->row);
 		return NULL;
+	}
 	slot_getallattrs(scan->row);
 	return scan->row;
+}
+
+Row *
+store_peek(StoreScan *scan)
+{
+	Row *row = store_next(scan);
+
+	scan->peeked = true;
+	return row;
 }
 
 void
@@ -121,13 +151,10 @@ store_find(Store *store, StoreKey key)
 {
 	StoreScan *scan = store->finder;
 
-	if (scan != NULL && scan->index != NULL && scan->key_count == key.count && key.index != NULL &&
+	if (scan != NULL && scan->index != NULL && key.index != NULL && scan->key.count == key.count &&
+		scan->key.is_range == key.is_range &&
 		strcmp(RelationGetRelationName(scan->index), key.index) == 0)
-	{
-		for (int i = 0; i < key.count; i++)
-			scan->keys[i].sk_argument = key.values[i];
-		index_rescan(scan->index_scan, scan->keys, key.count, NULL, 0);
-	}
+		restart_index_scan(scan, &key);
 	else
 	{
 		end_finder(store);

@@ -61,14 +61,14 @@ post_entry(int32 queue_id, int32 entry)
 bool
 has_mail(Store *inbox, int32 queue_id)
 {
-	return has_rows(inbox, &inbox_by_age, queue_id);
+	return has_rows(inbox, &inbox_by_age, queue_id, DT_NOEND);
 }
 
 Mail
 read_mail(int32 queue_id, StoreMode mode)
 {
 	Store *inbox = open_inbox(mode);
-	StoreScan *scan = scan_from_oldest(inbox, &inbox_by_age, queue_id);
+	StoreScan *scan = scan_from_oldest(inbox, &inbox_by_age, queue_id, DT_NOEND);
 	size_t capacity = 8;
 	Mail mail = {.returned_from = DT_NOEND, .ticket_ids = palloc(capacity * sizeof(int64))};
 

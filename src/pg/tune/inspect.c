@@ -13,6 +13,7 @@
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/settings.h"
+#include "pg/queue/failure.h"
 #include "pg/tune/answer.h"
 #include "pg/tune/log.h"
 
@@ -152,7 +153,10 @@ Datum
 matchmake_tuner_passes(PG_FUNCTION_ARGS)
 {
 	Answer answer = answer_begin(fcinfo);
-	const Queue *queue = queue_by_id(PG_GETARG_INT32(0));
+	int32 queue_id = PG_GETARG_INT32(0);
+
+	/* What makes its passes fail must not also hide the alert that says so. */
+	const Queue *queue = last_pass_failed(queue_id) ? NULL : queue_by_id(queue_id);
 	QueueTuner *state = queue != NULL ? load_tuner(queue, clock_now()) : NULL;
 
 	if (state != NULL && state->passes.first_at != DT_NOBEGIN)

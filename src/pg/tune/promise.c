@@ -6,6 +6,7 @@
 
 #include "core/bounds.h"
 #include "pg/argument.h"
+#include "pg/queue/ticket.h"
 
 /* For the first tickets of a queue, of which nothing is known. */
 static const Promise first_guess = {30, 90};
@@ -70,11 +71,14 @@ matchmake_estimate_wait(PG_FUNCTION_ARGS)
 	const Queue *queue = queue_by_name(name_arg(fcinfo, 0, "queue"));
 	Request request = {0};
 
-	request_from_arguments(&request, queue, fcinfo);
+	request_from_arguments(&request, fcinfo);
+	check_request(&request, queue);
 
+	const Ladder *ladder = ladder_by_id(queue->ladder_id);
 	Standing *standings = palloc(request.size * sizeof(Standing));
 
-	ladder_standings(ladder_by_id(queue->ladder_id), request.size, request.players, standings);
+	ladder_standings(ladder, request.size, request.players, standings);
+	add_party_offset(ladder, request.size, standings);
 
 	StoredForecast forecast = load_forecast(queue);
 	Promise promise = promise_wait(&forecast, queue, &request, standings);

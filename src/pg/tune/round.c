@@ -61,11 +61,7 @@ matchmake_tune(PG_FUNCTION_ARGS)
 	roll_up_hours();
 	if (!PG_ARGISNULL(0))
 		PG_RETURN_INT32(tune_queue(queue_by_name(name_arg(fcinfo, 0, "queue"))->id));
-
-	int count;
-	int32 *queues = all_queues(&count);
-
-	PG_RETURN_INT32(for_each_queue(queues, count, tune_queue, "tuning"));
+	PG_RETURN_INT32(for_each_queue(all_queues(false), (QueueJob){"tuning", tune_queue}));
 }
 
 static void
