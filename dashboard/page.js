@@ -3,10 +3,10 @@
 
 const data = JSON.parse(document.getElementById('data').textContent);
 
-const BLUE = '#2563b8', PALE = '#9dbbe6', ORANGE = '#d9631e', TEAL = '#12857a', GREY = '#9aa3b0';
+const BLUE = '#2563b8', PALE = '#9dbbe6', ORANGE = '#d9631e', TEAL = '#12857a', GREY = '#9aa3b0', FAINT = '#e3e7ed';
 const HOUR = 3600 * 1000;
 const BANDS = [-3, -2, -1, 0, 1, 2, 3];
-const FEW_TICKETS = 20;
+const FEW = 20; // tickets or forecasts, under which a figure is mostly luck
 const NO_TICKETS = 'No ticket of these 24 hours has ended.';
 const NO_MATCHES = 'No ticket of these 24 hours has matched.';
 const DASH = '\u2013', DOT = ' \u00b7 ';
@@ -26,7 +26,8 @@ const regionName = region => region ?? 'anywhere';
 const total = column => data.hours.reduce((sum, hour) => sum + hour[column], 0);
 const dayMean = (column, weight) =>
   data.hours.reduce((sum, hour) => sum + hour[column] * hour[weight], 0) / total(weight);
-const groupedBy = name => data.groups.filter(group => group.grouped_by === name);
+const groupedBy = name => data.groups.filter(group => group.grouped_by === name)
+  .sort((a, b) => name === 'region' ? b.tickets - a.tickets : 0);
 
 function bandName(band) {
   const {mu, beta} = data.scale;
@@ -161,7 +162,8 @@ function drawCurve(id) {
   const hours = data.hours.filter(hour => hour.matched > 0)
     .map(hour => ({x: hour.player_wait, y: hour.predictability, name: timeOfDay(hour.hour)}));
   const day = {x: dayMean('player_wait', 'players'), y: dayMean('predictability', 'matched_players')};
-  const curve = data.curve.map(point => ({x: point.wait, y: point.predictability}));
+  const choices = data.curve.map(point => ({x: point.wait, y: point.predictability}));
+  const curve = choices.filter(a => !choices.some(b => b.x < a.x && b.y < a.y)).sort((a, b) => a.x - b.x);
   const reach = Math.max(1, 3 * day.x, ...hours.map(hour => 1.1 * hour.x)); // the curve runs on to hours of waiting
 
   addChart(id, 'scatter', [
@@ -178,17 +180,20 @@ function drawCurve(id) {
   });
 }
 
-// A cell with few tickets has no colour, so that luck does not catch the eye.
+// A cell with few tickets has no colour, so that luck does not catch the eye. Nor do small
+// differences: the darkest is at least twice the shortest wait.
 function drawMap(id) {
   const cells = groupedBy('region_and_skill_band');
-  const longest = Math.max(1, ...cells.filter(c => c.tickets >= FEW_TICKETS).map(c => c.wait_mean));
+  const waits = cells.filter(c => c.tickets >= FEW).map(c => c.wait_mean);
+  const shortest = Math.min(...waits), longest = Math.max(1, 2 * shortest, ...waits);
+  const shade = wait => `hsl(24, 90%, ${95 - 36 * (wait - shortest) / (longest - shortest)}%)`;
 
   function mapCell(region, band) {
     const group = cells.find(c => c.region === region && c.skill_band === band);
     if (!group) return element('td');
     const cell = element('td', whole(group.wait_mean), element('small', whole(group.tickets)));
-    const few = group.tickets < FEW_TICKETS;
-    cell.style.background = few ? '#f0f2f5' : `hsl(24, 90%, ${97 - 38 * group.wait_mean / longest}%)`;
+    const few = group.tickets < FEW;
+    cell.style.background = few ? '#f0f2f5' : shade(group.wait_mean);
     cell.style.color = few ? 'var(--muted)' : 'inherit';
     return cell;
   }
@@ -205,8 +210,9 @@ function drawCalibration(id) {
     `Log-loss ${figure(loss, 3)} in the ladder's last ${whole(matches)} matches; guessing scores ${figure(chance, 3)}`;
   addChart(id, 'scatter', [
     series('win rate, with 95% interval', BLUE, bins.map(bin => ({x: bin.forecast, y: bin.win_rate, bin})),
-           {pointRadius: 3, clip: 5}),
-    ...bins.map(bin => line(PALE, [bin.win_rate_low, bin.win_rate_high].map(y => ({x: bin.forecast, y})))),
+           {pointRadius: bins.map(bin => bin.forecasts < FEW ? 1.5 : 3), clip: 5}),
+    ...bins.map(bin => line(bin.forecasts < FEW ? FAINT : PALE,
+                            [bin.win_rate_low, bin.win_rate_high].map(y => ({x: bin.forecast, y})))),
     line(GREY, [{x: 0, y: 0}, {x: 1, y: 1}], {borderWidth: 1, borderDash: [4, 4]}),
   ], {
     scales: {x: axis('forecast'), y: axis('won')},
