@@ -18,24 +18,24 @@ BEGIN ATOMIC
 END;
 
 CREATE VIEW matchmake.fairness AS
+WITH open AS MATERIALIZED (SELECT * FROM matchmake_internal.open_hours())
 SELECT queue, hour, shown.*
 FROM (SELECT queue, hour, figures FROM matchmake_internal.rolled_hour
-      WHERE (queue, hour) NOT IN (SELECT unnest(queues), hour FROM matchmake_internal.open_hours())
+      WHERE (queue, hour) NOT IN (SELECT unnest(queues), hour FROM open)
       UNION ALL
       SELECT h.queue, o.hour, h.figures
-      FROM matchmake_internal.open_hours() o,
-           matchmake_internal.count_hour(o.hour, o.queues, o.ticket_ids) h) hours,
+      FROM open o, matchmake_internal.count_hour(o.hour, o.queues, o.ticket_ids) h) hours,
      matchmake_internal.shown(figures);
 COMMENT ON VIEW matchmake.fairness IS 'how the ended tickets of each queue fared, by the hour in which they joined';
 
 CREATE VIEW matchmake.fairness_groups AS
+WITH open AS MATERIALIZED (SELECT * FROM matchmake_internal.open_hours())
 SELECT queue, hour, grouped_by, region, skill_band, party_size, novice, shown.*
 FROM (SELECT * FROM matchmake_internal.rolled_group
-      WHERE (queue, hour) NOT IN (SELECT unnest(queues), hour FROM matchmake_internal.open_hours())
+      WHERE (queue, hour) NOT IN (SELECT unnest(queues), hour FROM open)
       UNION ALL
       SELECT o.hour, g.queue, g.grouped_by, g.region, g.skill_band, g.party_size, g.novice, g.figures
-      FROM matchmake_internal.open_hours() o,
-           matchmake_internal.count_groups(o.hour, o.queues, o.ticket_ids) g) groups,
+      FROM open o, matchmake_internal.count_groups(o.hour, o.queues, o.ticket_ids) g) groups,
      matchmake_internal.shown(figures);
 COMMENT ON VIEW matchmake.fairness_groups IS 'the same as fairness for each kind of ticket; choose one grouped_by';
 COMMENT ON COLUMN matchmake.fairness_groups.grouped_by IS
@@ -86,7 +86,7 @@ $$;
 COMMENT ON FUNCTION matchmake.compare_periods IS
     'each metric of fairness over the hours that begin in two periods, and its change with a 95% interval';
 
--- A queue that has been dropped still has a history.
+-- A queue that has been dropped still has a history, and so passes.
 CREATE FUNCTION matchmake_internal.check_queue(queue text) RETURNS void
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -51,11 +51,17 @@ LEFT JOIN matchmake_internal.ended_match m USING (match_id),
      LATERAL (SELECT coalesce(m.skill, matchmake_internal.seat_ratings(r.ratings, 1))) s (seat_skills)
 WHERE NOT r.voided;
 
+-- A table too small ever to be analyzed is taken to have hundreds of rows. The views that do their work
+-- once for each ladder would then seem to need JIT, which takes longer than they do.
+CREATE FUNCTION matchmake_internal.each_ladder() RETURNS SETOF matchmake_internal.skill_scale
+LANGUAGE sql STABLE SECURITY DEFINER PARALLEL SAFE ROWS 2 SET search_path = pg_catalog, pg_temp
+AS 'TABLE matchmake_internal.skill_scale';
+
 -- Each day on which a ladder has results, found by steps through the index. The daily views read one
 -- day at a time, so that a condition on the day spares them the rest of the history.
 CREATE VIEW matchmake_internal.ladder_day AS
 SELECT s.*, day, first_at, matchmake_internal.end_of_day(first_at) AS last_at
-FROM matchmake_internal.skill_scale s,
+FROM matchmake_internal.each_ladder() s,
      LATERAL (WITH RECURSIVE days (first_at) AS (
                   SELECT min(played_at) FROM matchmake_internal.result WHERE ladder_id = s.ladder_id
                   UNION ALL
@@ -64,10 +70,12 @@ FROM matchmake_internal.skill_scale s,
                   FROM days WHERE first_at IS NOT NULL)
               SELECT first_at, matchmake_internal.day_of(first_at) AS day FROM days WHERE first_at IS NOT NULL) d;
 
+-- generate_series could number the teams, but the planner would expect a thousand.
 CREATE VIEW matchmake.team_outcomes AS
 SELECT ladder, queue, match_id, played_at, teams, team, skill, team_gap, party::integer AS largest_party,
        win_probability, score, team = winner AS won
-FROM (SELECT l.name AS ladder, q.name AS queue, match_id, played_at, teams, generate_series(1, teams) AS team,
+FROM (SELECT l.name AS ladder, q.name AS queue, match_id, played_at, teams,
+             unnest(array_positions(array_fill(true, ARRAY[teams]), true)) AS team,
              unnest(skills) AS skill, unnest(matchmake_internal.leads(skills)) AS team_gap,
              unnest(matchmake_internal.largest_parties(team, party)) AS party, unnest(forecast) AS win_probability,
              unnest(scores) AS score, unnest(array_fill(winner, ARRAY[teams])) AS winner
@@ -120,7 +128,7 @@ COMMENT ON COLUMN matchmake.forecast_calibration.forecasts IS 'teams with such a
 CREATE VIEW matchmake.win_rate_by_gap AS
 SELECT ladder, step * beta / 4 AS gap_from, CASE WHEN step < 8 THEN (step + 1) * beta / 4 END AS gap_to,
        matches, wins, forecast, w.rate AS win_rate, w.low AS win_rate_low, w.high AS win_rate_high
-FROM matchmake_internal.skill_scale s,
+FROM matchmake_internal.each_ladder() s,
      LATERAL (SELECT least(floor(4 * leads[team] / beta), 8) AS step, count(*) AS matches,
                      sum(scores[team]) AS wins, avg(forecast[team]) AS forecast
               FROM (SELECT matchmake_internal.leads(skills) AS leads, scores, forecast
