@@ -95,6 +95,25 @@ SELECT results_eq(
       WHERE ladder = 'live' AND player IN ('n594', 'n595') AND skill <> mu ORDER BY 1$$,
     'the matcher uses the estimates');
 
+-- Before a first game. In this history a team loses if it has a player in their first three games.
+CREATE VIEW handicapped AS
+SELECT match_id, played_at, player, team, kills,
+       CASE WHEN bool_or(game <= 3) OVER (PARTITION BY match_id, team) THEN 3 ELSE rank END AS rank
+FROM (SELECT *, row_number() OVER (PARTITION BY player ORDER BY match_id) AS game FROM :earlier WHERE slice = 2) seats;
+SELECT matchmake.create_queue('debut', '{"policy": "rules"}'), matchmake.import_history('debut', 'handicapped'),
+       matchmake.set_rating('debut', 'seeded', 25), matchmake.set_rating('debut', 'placed', 25) \g /dev/null
+SELECT matchmake.train_novice_model('debut', only_one('linear')) \g /dev/null
+SELECT matchmake.enqueue('debut', '{fresh}'), matchmake.enqueue('debut', '{seeded}'), matchmake.tick('debut') \g /dev/null
+SELECT skill AS debut_skill, match_id AS debut_match, team AS debut_team FROM matchmake.match_players WHERE player = 'fresh' \gset
+SELECT cmp_ok(:debut_skill, '<', 23., 'the matcher takes a debutant to be as weak as debutants have been');
+SELECT is(skill, 25::float8, 'but not one who was given a rating') FROM matchmake.match_players WHERE player = 'seeded';
+SELECT is(min(mu_before), 25::float8, 'the rating starts where it did')
+FROM matchmake.record_result('debut', '{raw,placed}', '{1,2}', '{1,2}');
+SELECT cmp_ok(abs(h.win_probability - t.win_probability), '<', 1e-9::float8, 'a match made elsewhere is forecast alike')
+FROM matchmake.player_history h, matchmake.match_teams t
+WHERE h.player = 'raw' AND (t.match_id, t.team) = (:debut_match, :debut_team);
+SELECT matchmake.drop_queue('debut'), matchmake.drop_ladder('debut') \g /dev/null
+
 SELECT matchmake.record_result('live', '{bare,odd,huge}', '{1,2,3}', '{2,2,1}',
     stats => '{"odd": {"unseen": 1, "character": "unseen", "quit": true}, "huge": {"kills": 1e15, "deaths": -1e15}}',
     details => '{"mode": "unseen"}') \g /dev/null

@@ -112,8 +112,15 @@ weigh_teams(Cohort *cohort, Contest *contest, const MatchResult *match, Rating *
 	double shifts[MAX_MATCH_PLAYERS];
 	Team raised[MAX_MATCH_PLAYERS];
 
+	contest->debutants = host_array(cohort->host, int16, match->teams);
 	for (int i = 0; i < match->count; i++)
+	{
+		const Rating *rating = &ratings[match->seats[i].player];
+
 		shifts[i] = beta;
+		contest->debutants[match->seats[i].team - 1] +=
+			rating->games == 0 && rating->mu == cohort->model->mu;
+	}
 	contest->team_count = match->teams;
 	contest->teams = host_array(cohort->host, Team, match->teams);
 	contest->leverage = host_array(cohort->host, double, match->teams);
@@ -123,7 +130,8 @@ weigh_teams(Cohort *cohort, Contest *contest, const MatchResult *match, Rating *
 		contest->leverage[t] = (raised[t].mean - contest->teams[t].mean) / (beta * raised[t].size);
 }
 
-/* Nothing is known of a debutant, so a match in which they are half or more says too little. */
+/* No debutant can be told from another, so a match in which they are half or more says too little.
+ */
 static void
 add_contest(Cohort *cohort, const MatchResult *match, int64 position, Rating *ratings)
 {
@@ -260,7 +268,8 @@ duel_loss(const Model *model, Team first, Team second, double lead, double score
 
 /* The slope is a central difference, which serves whatever curve the rating model forecasts by. */
 Verdict
-judge_contest(const Cohort *cohort, const Contest *contest, const double *shifts, double *slopes)
+judge_contest(const Cohort *cohort, const Contest *contest, const double *shifts, double debut,
+			  double *slopes)
 {
 	const Model *model = cohort->model;
 	double step = 1e-3 * model_beta(model);
@@ -270,7 +279,10 @@ judge_contest(const Cohort *cohort, const Contest *contest, const double *shifts
 	Verdict verdict = {0};
 
 	for (int t = 0; t < contest->team_count; t++)
-		raises[t] = team_slopes[t] = 0;
+	{
+		raises[t] = contest->leverage[t] * contest->debutants[t] * debut;
+		team_slopes[t] = 0;
+	}
 	for (int i = 0; i < contest->count && shifts != NULL; i++)
 		raises[contest->sample_teams[i]] += contest->leverage[contest->sample_teams[i]] * shifts[i];
 	for (const Duel *duel = contest->duels; duel < contest->duels + contest->duel_count; duel++)

@@ -54,6 +54,7 @@ typedef struct Contest
 	int team_count;
 	Team *teams;
 	double *leverage; /* for each team, how far its mean moves with one player's skill */
+	int16 *debutants; /* for each team, its players with no rating */
 	Duel *duels;
 	int32 *samples; /* for each novice */
 	int16 *sample_teams;
@@ -124,10 +125,11 @@ typedef struct Verdict
 } Verdict;
 
 /*
- * Judges the forecast with each novice's skill shifted by so much; NULL shifts none. slopes, unless
- * NULL, gets the slope of the log-loss in each shift.
+ * Judges the forecast with each novice's skill shifted by so much, where NULL shifts none, and
+ * every debutant's by debut. slopes, unless NULL, gets the slope of the log-loss in each novice's
+ * shift.
  */
 extern Verdict judge_contest(const Cohort *cohort, const Contest *contest, const double *shifts,
-							 double *slopes);
+							 double debut, double *slopes);
 
 #endif

@@ -64,7 +64,7 @@ edge_count(const NetworkShape *shape)
 size_t
 calibration_size(const Estimator *estimator)
 {
-	return 2 + edge_count(&estimator->design.shape) + 2 * estimator->design.shape.context;
+	return 3 + edge_count(&estimator->design.shape) + 2 * estimator->design.shape.context;
 }
 
 Estimator *
@@ -76,7 +76,8 @@ estimator_create(Host *host, const EstimatorDesign *design)
 	estimator->network = network_create(host, &design->shape);
 	estimator->calibration = host_array(host, float, calibration_size(estimator));
 	estimator->label = estimator->calibration;
-	estimator->edges = estimator->label + 2;
+	estimator->debut = estimator->label + 2;
+	estimator->edges = estimator->debut + 1;
 	estimator->centers = estimator->edges + edge_count(&design->shape);
 	estimator->scales = estimator->centers + design->shape.context;
 	return estimator;
@@ -230,4 +231,12 @@ tapered_skill(const Estimator *estimator, double predicted, double mu, int games
 	if (!(fabs(predicted) <= MAX_SKILL) || share <= 0)
 		return mu;
 	return mu + Min(share, 1) * (predicted - mu);
+}
+
+double
+debut_shift(const Estimator *estimator, const Model *model)
+{
+	double shift = model_beta(model) * *estimator->debut;
+
+	return fabs(model->mu + shift) <= MAX_SKILL ? shift : 0;
 }

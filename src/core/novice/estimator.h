@@ -45,6 +45,7 @@ typedef struct Estimator
 	/* What training saw of the data: one array of calibration_size() numbers, in parts. */
 	float *calibration;
 	float *label;	/* the labels' mean and deviation, in betas */
+	float *debut;	/* how far a player with no rating is from the starting one, in betas */
 	float *edges;	/* for each feature of a snapshot, where each bin after the lowest begins */
 	float *centers; /* for each number of the context */
 	float *scales;
@@ -90,6 +91,9 @@ extern const float *raw_snapshots(const Estimator *estimator, const Novice *novi
 extern double predicted_skill(const Estimator *estimator, const Model *model, double mu,
 							  float output);
 extern double tapered_skill(const Estimator *estimator, double predicted, double mu, int games);
+
+/* What to add to the starting rating of a player who has yet to play. */
+extern double debut_shift(const Estimator *estimator, const Model *model);
 
 /* estimator_bytes.c: the stored form, the same on every machine. NULL memory asks for the size. */
 extern size_t estimator_write(const Estimator *estimator, char *memory);

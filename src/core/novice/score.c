@@ -122,9 +122,10 @@ score_contest(const Scorer *scorer, const Contest *contest)
 	if (!counts[0])
 		return;
 
-	Verdict verdicts[SOURCES] = {judge_contest(cohort, contest, served, NULL),
-								 judge_contest(cohort, contest, NULL, NULL),
-								 judge_contest(cohort, contest, labelled, NULL)};
+	Verdict verdicts[SOURCES] = {
+		judge_contest(cohort, contest, served, debut_shift(scorer->estimator, cohort->model), NULL),
+		judge_contest(cohort, contest, NULL, 0, NULL),
+		judge_contest(cohort, contest, labelled, 0, NULL)};
 
 	for (int games = 0; games < cohort->novice_games; games++)
 		if (counts[games])

@@ -7,7 +7,9 @@
  * forecast that the ladder would have stored; it needs no label, so those who soon quit count too.
  *
  * The lessons of some players are set aside. Every so often a running average of the weights is
- * tried on those, and the best such average is what training keeps.
+ * tried on those, and the best such average is what training keeps. The pooled linear model has too
+ * few weights to overfit much, and loses more by stopping at a check that was best by luck. It
+ *keeps the latest average that is not clearly worse.
  */
 #include "core/novice/trainer.h"
 
@@ -16,9 +18,13 @@
 
 #define SET_ASIDE_ONE_IN 8 /* players */
 #define MAX_SET_ASIDE 8000 /* samples */
+#define DEBUT_SAMPLES 2000 /* no more than that, since they share its buffers */
 #define LEAST_CHECK_STEPS 25
 #define MOST_CHECK_STEPS 250
 #define PATIENCE 5 /* checks with no improvement */
+
+/* By how many standard errors a regression on the context alone may fall short of its best. */
+#define REGRESSION_ERRORS 2
 
 typedef struct Lesson
 {
@@ -53,6 +59,10 @@ typedef struct Trainer
 	NetworkInput *batch;
 	float *outputs;
 	float *slopes;
+
+	/* For each of those lessons, and for each that is set aside under the best weights so far. */
+	double *losses;
+	double *best_losses;
 } Trainer;
 
 static int
@@ -127,16 +137,16 @@ lesson_loss(const Trainer *trainer, const Lesson *lesson, const float *outputs, 
 	for (int i = 0; i < lesson->contest->count; i++)
 		shifts[i] = beta * outputs[i];
 
-	Verdict verdict = judge_contest(trainer->cohort, lesson->contest, shifts, shift_slopes);
+	Verdict verdict = judge_contest(trainer->cohort, lesson->contest, shifts, 0, shift_slopes);
 
 	for (int i = 0; i < lesson->contest->count; i++)
 		slopes[i] = (float) (beta * shift_slopes[i]);
 	return verdict.log_loss;
 }
 
-/* Runs some lessons forward. Gives their mean loss, and returns their samples, or -1 if stopped. */
+/* Runs some lessons forward. Sets their losses, and returns their samples, or -1 if stopped. */
 static int
-run_lessons(Trainer *trainer, NetworkPass *pass, const Lesson *lessons, int count, double *loss)
+run_lessons(Trainer *trainer, NetworkPass *pass, const Lesson *lessons, int count)
 {
 	int samples = 0;
 
@@ -145,11 +155,9 @@ run_lessons(Trainer *trainer, NetworkPass *pass, const Lesson *lessons, int coun
 			trainer->batch[samples++] = trainer->inputs[lesson_samples(&lessons[i])[j]];
 	if (network_forward(pass, trainer->batch, samples, trainer->outputs) != CORE_OK)
 		return -1;
-	*loss = 0;
 	for (int i = 0, first = 0; i < count; first += lesson_size(&lessons[i++]))
-		*loss +=
-			lesson_loss(trainer, &lessons[i], trainer->outputs + first, trainer->slopes + first) /
-			count;
+		trainer->losses[i] =
+			lesson_loss(trainer, &lessons[i], trainer->outputs + first, trainer->slopes + first);
 	return samples;
 }
 
@@ -158,8 +166,7 @@ static CoreStatus
 learn(Trainer *trainer, const Lesson *lessons, int count)
 {
 	NetworkPass *pass = trainer->learning;
-	double loss;
-	int samples = run_lessons(trainer, pass, lessons, count, &loss);
+	int samples = run_lessons(trainer, pass, lessons, count);
 
 	if (samples < 0)
 		return CORE_STOPPED;
@@ -211,17 +218,44 @@ move_average(float *average, const float *weights, size_t count, float share)
 		average[i] += share * (weights[i] - average[i]);
 }
 
+/* Tries the running average on the lessons that are set aside. */
 static CoreStatus
-check(Trainer *trainer, double *loss)
+check(Trainer *trainer)
 {
 	network_prepare(trainer->estimator->network);
 	return run_lessons(trainer, trainer->checking, trainer->set_aside.items,
-					   trainer->set_aside.count, loss) < 0
+					   trainer->set_aside.count) < 0
 			   ? CORE_STOPPED
 			   : CORE_OK;
 }
 
-/* Leaves the best average in best. A loss that has diverged to NAN is never the best. */
+static void
+keep_losses(Trainer *trainer)
+{
+	memcpy(trainer->best_losses, trainer->losses, trainer->set_aside.count * sizeof(double));
+}
+
+/* A paired test of the last check against the best. A loss that has diverged to NAN fails it. */
+static bool
+is_worth_keeping(Trainer *trainer)
+{
+	int count = trainer->set_aside.count;
+	int errors = trainer->estimator->design.shape.slices == 0 ? REGRESSION_ERRORS : 0;
+	double excess = 0, squares = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		double difference = trainer->losses[i] - trainer->best_losses[i];
+
+		excess += difference;
+		squares += difference * difference;
+	}
+	if (excess < 0)
+		keep_losses(trainer);
+	return excess < errors * sqrt(Max(squares - excess * excess / count, 0));
+}
+
+/* Leaves the average to keep in best. */
 static CoreStatus
 descend(Trainer *trainer, float *best, int *best_step)
 {
@@ -231,12 +265,12 @@ descend(Trainer *trainer, float *best, int *best_step)
 	int epoch_steps = (trainer->taught.samples + plan->batch_size - 1) / plan->batch_size;
 	int interval = Max(LEAST_CHECK_STEPS, Min(epoch_steps, MOST_CHECK_STEPS));
 	int last_step = (int) Min((int64) plan->epochs * epoch_steps, plan->max_steps);
-	double best_loss, loss;
 
 	*best_step = 0;
 	memcpy(best, average, count * sizeof(float));
-	if (check(trainer, &best_loss) != CORE_OK)
+	if (check(trainer) != CORE_OK)
 		return CORE_STOPPED;
+	keep_losses(trainer);
 	for (int step = 1, next = 0; step <= last_step && step <= *best_step + PATIENCE * interval;
 		 step++)
 	{
@@ -251,11 +285,10 @@ descend(Trainer *trainer, float *best, int *best_step)
 			plan->report(plan->report_context, step);
 		if (step % interval != 0 && step != last_step)
 			continue;
-		if (check(trainer, &loss) != CORE_OK)
+		if (check(trainer) != CORE_OK)
 			return CORE_STOPPED;
-		if (loss < best_loss && isfinite(dot(average, average, count)))
+		if (is_worth_keeping(trainer) && isfinite(dot(average, average, count)))
 		{
-			best_loss = loss;
 			*best_step = step;
 			memcpy(best, average, count * sizeof(float));
 		}
@@ -283,6 +316,32 @@ prepare_networks(Trainer *trainer)
 	trainer->batch = host_array(host, NetworkInput, most_samples);
 	trainer->outputs = host_array(host, float, most_samples);
 	trainer->slopes = host_array(host, float, most_samples);
+	trainer->losses = host_array(host, double, most_samples);
+	trainer->best_losses = host_array(host, double, trainer->set_aside.count);
+}
+
+/* The best guess before a first game is the mean of the guesses after one. It takes the latest. */
+static CoreStatus
+estimate_debut(Trainer *trainer, int64 cut)
+{
+	const Cohort *cohort = trainer->cohort;
+	double *ratings = host_array(cohort->host, double, DEBUT_SAMPLES);
+	int count = 0;
+	double sum = 0;
+
+	for (int i = cohort->sample_count - 1; i >= 0 && count < DEBUT_SAMPLES; i--)
+		if (cohort->samples[i].games == 1 && debut_position(career_of_sample(cohort, i)) < cut)
+		{
+			ratings[count] = cohort->samples[i].mu;
+			trainer->batch[count++] = trainer->inputs[i];
+		}
+	if (network_forward(trainer->checking, trainer->batch, count, trainer->outputs) != CORE_OK)
+		return CORE_STOPPED;
+	for (int i = 0; i < count; i++)
+		sum += relative_skill(cohort->model, predicted_skill(trainer->estimator, cohort->model,
+															 ratings[i], trainer->outputs[i]));
+	*trainer->estimator->debut = isfinite(sum) ? (float) (sum / count) : 0;
+	return CORE_OK;
 }
 
 CoreStatus
@@ -307,6 +366,8 @@ train_estimator(const Cohort *cohort, int64 cut, const TrainingPlan *plan, Estim
 		return CORE_STOPPED;
 	memcpy(network_weights(estimator->network), best, count * sizeof(float));
 	network_prepare(estimator->network);
+	if (estimate_debut(&trainer, cut) != CORE_OK)
+		return CORE_STOPPED;
 	cohort->host->release(cohort->host, trainer.inputs);
 	return CORE_OK;
 }

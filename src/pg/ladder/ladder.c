@@ -200,6 +200,12 @@ ladder_beta(const Ladder *ladder)
 }
 
 double
+ladder_starting_mu(const Ladder *ladder)
+{
+	return ladder->model.mu;
+}
+
+double
 ladder_party_offset(const Ladder *ladder, int size)
 {
 	return party_offset(&ladder->model, size);

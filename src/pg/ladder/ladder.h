@@ -23,6 +23,7 @@ extern int32 ladder_id(const Ladder *ladder);
 
 /* The spread of one player's performance; Elo and Glicko-2 imply one by their scale. */
 extern double ladder_beta(const Ladder *ladder);
+extern double ladder_starting_mu(const Ladder *ladder);
 
 /* What the matcher knows of a player. */
 typedef struct Standing
@@ -32,7 +33,8 @@ typedef struct Standing
 	int games;
 } Standing;
 
-/* A player with no rating gets the ladder's starting one. Takes no row locks. */
+/* A player with no rating gets the starting one, or the novice model's guess. Takes no row locks.
+ */
 extern void ladder_standings(const Ladder *ladder, int count, text *const *players,
 							 Standing *standings);
 

@@ -12,6 +12,7 @@
 #include "pg/backend.h"
 #include "pg/ladder/leaderboard/division.h"
 #include "pg/ladder/leaderboard/listing.h"
+#include "pg/novice/versions.h"
 
 enum
 {
@@ -223,6 +224,7 @@ ladder_standings(const Ladder *ladder, int count, text *const *players, Standing
 	Store *store = store_open("rating", STORE_READ);
 	TimestampTz now = clock_now();
 	Rating novice = new_rating(&ladder->model);
+	double debut = NAN; /* until it is needed */
 
 	for (int i = 0; i < count; i++)
 	{
@@ -232,7 +234,11 @@ ladder_standings(const Ladder *ladder, int count, text *const *players, Standing
 		if (row != NULL)
 			read_rating(row, &rating);
 		standings[i] = (Standing){rating.mu, sigma_at(&ladder->model, &rating, now), rating.games};
-		if (row != NULL && !row_is_null(row, RATING_SKILL))
+		if (row == NULL && isnan(debut))
+			debut = active_debut_shift(ladder);
+		if (row == NULL)
+			standings[i].skill += debut;
+		else if (!row_is_null(row, RATING_SKILL))
 			standings[i].skill = DatumGetFloat8(row_get(row, RATING_SKILL));
 	}
 	store_close(store);

@@ -153,10 +153,12 @@ novices_before(Roster *roster, LadderResult *result)
 	for (int i = 0; i < result->match.count; i++)
 	{
 		const Rating *rating = &roster->ratings[result->seats[i].player];
-		double skill = roster->members[result->seats[i].player].skill;
+		const Member *member = &roster->members[result->seats[i].player];
 
-		shifts[i] = isfinite(skill) ? skill - rating->mu : 0;
-		any |= !isnan(skill) || is_novice(serving, rating->games);
+		shifts[i] = isfinite(member->skill) ? member->skill - rating->mu : 0;
+		if (!member->rated && serving->model != NULL)
+			shifts[i] = debut_shift(serving->model->estimator, model);
+		any |= !isnan(member->skill) || is_novice(serving, rating->games);
 	}
 	if (!any)
 		return false;

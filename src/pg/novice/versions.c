@@ -274,6 +274,14 @@ active_novice_model(const Ladder *ladder)
 	return entry->model.estimator != NULL ? &entry->model : NULL;
 }
 
+double
+active_debut_shift(const Ladder *ladder)
+{
+	const ActiveModel *model = active_novice_model(ladder);
+
+	return model != NULL ? debut_shift(model->estimator, &ladder->model) : 0;
+}
+
 /*
  * Choosing
  */

@@ -39,6 +39,9 @@ typedef struct ActiveModel
 	NetworkPass *pass;
 } ActiveModel;
 
+/* What the active model adds to the starting rating of a player who has none; 0 without a model. */
+extern double active_debut_shift(const Ladder *ladder);
+
 /* NULL if there is none. One that cannot be used gets a warning, and never an error. */
 extern const ActiveModel *active_novice_model(const Ladder *ladder);
 

@@ -165,14 +165,11 @@ static Traffic *
 read_traffic(Jsonb *document, const Queue *queue, const Simulation *simulation)
 {
 	Traffic *traffic = palloc0(sizeof(Traffic));
-	text *nobody = cstring_to_text("");
-	Standing newcomer;
 
 	settings_read(document, (SettingGroup[]){{traffic_settings, traffic}, {NULL}});
 	place_origins(traffic, &queue->settings->region_latency);
-	ladder_standings(ladder_by_id(queue->ladder_id), 1, &nobody, &newcomer);
 	if (isnan(traffic->skill_mean))
-		traffic->skill_mean = newcomer.skill;
+		traffic->skill_mean = ladder_starting_mu(ladder_by_id(queue->ladder_id));
 	if (isnan(traffic->skill_deviation))
 		traffic->skill_deviation = 2 * simulation->settings.beta;
 
