@@ -42,6 +42,8 @@ $primary->pgbench(
 		'020_read@6' => 'SELECT check_leaderboard()',
 		'020_fold@10' => 'SELECT matchmake_internal.fold_leaderboards()',
 		'020_adjust@2' => "SELECT matchmake.set_rating('l', 'p3', 20 + random())",
+		'020_void@3' =>
+		  'DELETE FROM told WHERE match_id = (SELECT max(match_id) - 3 FROM told) RETURNING matchmake.void_match(match_id)',
 		'020_rebuild@1' => "SELECT matchmake.rebuild_ladder('l')",
 	});
 

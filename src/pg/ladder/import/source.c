@@ -35,6 +35,9 @@ enum
 	SORTED_COLUMNS
 };
 
+/* So many tables, that none keeps a cancel waiting while it grows. */
+#define TIME_TABLES 32
+
 typedef struct FirstTime
 {
 	TimestampTz time;
@@ -68,7 +71,7 @@ struct Source
 	int last_time_bytes;
 	TimestampTz last_time;
 
-	first_times_hash *first_times;
+	first_times_hash *first_times[TIME_TABLES];
 	int64 matches;
 	bool in_order; /* every row so far is sorted by its own time */
 
@@ -319,7 +322,8 @@ set_sort_time(Source *source, TupleTableSlot *tuple)
 						   VARSIZE_ANY_EXHDR(DatumGetPointer(row_get(tuple, SORTED_ID)))};
 	uint64 hash = hash_bytes_extended((const unsigned char *) id.data, id.bytes, 0);
 	bool found;
-	FirstTime *first = first_times_insert(source->first_times, hash >> 1, &found);
+	FirstTime *first =
+		first_times_insert(source->first_times[(hash >> 40) % TIME_TABLES], hash >> 1, &found);
 
 	if (!found)
 		first->time = source->packed->played_at;
@@ -425,14 +429,18 @@ source_open(Layout *layout)
 	source->progress = progress_start(psprintf("reading %s", layout->table), "rows", 0);
 	source->doubts = doubts_create(layout);
 	source->in_order = true;
-	source->first_times = first_times_create(CurrentMemoryContext, 1024, NULL);
+	for (int i = 0; i < TIME_TABLES; i++)
+		source->first_times[i] = first_times_create(CurrentMemoryContext, 16, NULL);
 	begin_sort(source);
 
 	SPI_connect();
 	SPI_execute_extended(layout->query, &(SPIExecuteOptions){.dest = &source->receiver});
 	SPI_finish();
-	source->matches = (int64) source->first_times->members;
-	first_times_destroy(source->first_times);
+	for (int i = 0; i < TIME_TABLES; i++)
+	{
+		source->matches += source->first_times[i]->members;
+		first_times_destroy(source->first_times[i]);
+	}
 	doubts_report(source->doubts);
 
 	tuplesort_performsort(source->sort);
