@@ -60,7 +60,8 @@ FROM played JOIN matchmake_internal.queue ON name = queue;
 SELECT add_case('restore_rules', $$PERFORM matchmake.restore_rules('price in 6 regions', 1)$$,
     $$INSERT INTO matchmake_internal.tuning_entry SELECT * FROM matchmake_internal.tuning_entry
       WHERE queue_id = 1 AND entry = 1;
-      UPDATE matchmake_internal.queue SET settings = settings || '{"tuning": "frozen"}' WHERE queue_id = 1$$);
+      UPDATE matchmake_internal.queue SET settings = settings || '{"tuning": "frozen"}' WHERE queue_id = 1$$,
+    reason => 'It also loads the tuner, to predict under the restored rules.');
 
 -- A view's floor reads a table of the same rows.
 SELECT format('CREATE TABLE stored_%s AS TABLE matchmake.%1$s', view),
@@ -68,5 +69,5 @@ SELECT format('CREATE TABLE stored_%s AS TABLE matchmake.%1$s', view),
               'PERFORM * FROM matchmake.' || view, 'PERFORM * FROM stored_' || view, reason)
 FROM (VALUES ('population', 'It unpacks the tuner''s state, which a pass saves as one value.'),
              ('rules', 'It unpacks the tuner''s state, which a pass saves as one value.'),
-             ('tuning_log', NULL),
+             ('tuning_log', 'It joins each round to its queue, and picks its figures out of arrays.'),
              ('tuning_regions', 'A round stores all its regions as one JSON value.')) v (view, reason) \gexec
