@@ -31,6 +31,11 @@ SELECT set_eq($$
 $$, ARRAY['region eu 3 113', 'region us 1 10', 'skill_band -3 1 100', 'skill_band 0 2 120', 'skill_band 1 1 10',
           'region_and_skill_band eu -3 1 100', 'region_and_skill_band eu 0 2 120',
           'region_and_skill_band us 1 1 10', 'party_size 1 4 88', 'novice t 4 88'], 'and its groups');
+SELECT results_eq($$
+    SELECT concat_ws(' ', region, skill_band, state, wait, r(predictability), latency, r(cost)) COLLATE "default"
+    FROM matchmake.ticket_outcomes ORDER BY ticket_id
+$$, ARRAY['eu 0 matched 40 26.02 0 92.05', 'us 1 matched 10 26.02 80 142.05', 'eu -3 cancelled 100 200.00',
+          'eu 0 expired 200 300.00'], 'and its tickets');
 
 SELECT new_queue('pairs', '{"team_size": 2}'), matchmake.enqueue('pairs', '{a,b}'), at(3730), arrive('pairs', 'c d');
 SELECT results_eq($$ SELECT players::int, r(wait_mean), r(player_wait), r(cost) FROM matchmake.fairness WHERE queue = 'pairs' $$,
@@ -116,15 +121,37 @@ SELECT throws_ok($$ SELECT matchmake.compare_periods('change', NULL, '(,)') $$, 
 SELECT at(200 * 86400), tuned_queue('day', '{"policy": "rules", "skill_gap": 0.7, "timeout": 300}');
 SELECT flow('day', 3600, 0.04, 0.02, step => 10), matchmake.tune('day') FROM generate_series(1, 24);
 SELECT flow('day', 400, 0, step => 10);
+CREATE TABLE simulated AS
+SELECT * FROM matchmake.replay('day', since => timestamptz '2030-01-01Z' + 200 * interval '24 hours',
+                               until => matchmake.now(), warm_up => 0, period => 3600, tick_interval => 10)
+WHERE run = 'replayed';
+PREPARE simulated_hours AS
+SELECT start, tickets, matched, r(wait), r(predictability), r(latency), r(cost) FROM simulated ORDER BY start;
+
+SELECT cmp_ok(count(*), '>=', 24::bigint, 'the simulator has played the day') FROM simulated;
 SELECT results_eq($$
-    SELECT hour, tickets, matched, expired, r(player_wait), r(predictability), r(latency_mean), r(cost)
+    SELECT hour, tickets, matched, r(player_wait), r(predictability), r(latency_mean), r(cost)
     FROM matchmake.fairness WHERE queue = 'day' ORDER BY hour
+$$, 'simulated_hours', 'each hour of fairness agrees with it');
+SELECT results_eq($$
+    SELECT hour, count(*), count(match_id), r(avg(wait)), r(avg(predictability)), r(avg(latency)), r(avg(cost))
+    FROM matchmake.ticket_outcomes WHERE queue = 'day' GROUP BY hour ORDER BY hour
+$$, 'simulated_hours', 'and of ticket_outcomes');
+SELECT results_eq(format($$
+    SELECT hour, sum(tickets)::bigint, sum(matched)::bigint, r(sum(tickets * wait_mean) / sum(tickets)),
+           r(sum(matched * predictability) / sum(matched)), r(sum(matched * latency_mean) / sum(matched)),
+           r(sum(tickets * cost) / sum(tickets))
+    FROM matchmake.fairness_groups WHERE queue = 'day' AND grouped_by = %L GROUP BY hour ORDER BY hour
+$$, grouping), 'simulated_hours', 'and of the groups by ' || grouping)
+FROM unnest('{region,skill_band,region_and_skill_band,party_size,novice}'::text[]) grouping;
+SELECT results_eq($$
+    SELECT r(before_value), r(after_value)
+    FROM matchmake.compare_periods('day', '(, 2030-07-20 12:00Z)', '[2030-07-20 12:00Z,)') WHERE metric = 'cost'
 $$, $$
-    SELECT start, tickets, matched, expired, r(wait), r(predictability), r(latency), r(cost)
-    FROM matchmake.replay('day', since => timestamptz '2030-01-01Z' + 200 * interval '24 hours',
-                          until => matchmake.now(), warm_up => 0, period => 3600, tick_interval => 10)
-    WHERE run = 'replayed'
-$$, 'each hour of a day agrees with the simulator');
+    SELECT r(sum(players * cost) FILTER (WHERE morning) / sum(players) FILTER (WHERE morning)),
+           r(sum(players * cost) FILTER (WHERE NOT morning) / sum(players) FILTER (WHERE NOT morning))
+    FROM simulated, LATERAL (SELECT start < '2030-07-20 12:00Z') m (morning)
+$$, 'and so do its two halves, compared');
 
 SELECT results_eq($$
     SELECT sum(tickets)::int, r(sum(tickets * actual) / sum(tickets)::float8) FROM matchmake.tuning_accuracy
@@ -134,6 +161,13 @@ $$, $$
          (SELECT min(tuned_at), max(tuned_at) FROM matchmake.tuning_log WHERE queue = 'day') rounds
     WHERE queue = 'day' AND ended_at > min AND ended_at <= max
 $$, 'tuning_accuracy covers the tickets between the rounds');
+
+-- Two rounds that predicted waits of 10 s and 20 s, where one ticket waited 14 s and three 12 s.
+UPDATE matchmake_internal.tuning_entry
+SET tickets = CASE entry WHEN 1 THEN 1 WHEN 2 THEN 3 ELSE 0 END, predicted[1] = 10 * entry, actual[1] = 16 - 2 * entry;
+SELECT results_eq($$ SELECT rounds::int, tickets::int, r(predicted), r(actual), r(mean_error)
+                     FROM matchmake.tuning_accuracy WHERE queue = 'day' AND metric = 'wait' $$,
+                  $$ VALUES (2, 4, 17.5, 12.5, 7.0) $$, 'and weights each round by its tickets');
 
 SELECT * FROM finish();
 ROLLBACK;

@@ -34,6 +34,14 @@ SELECT is(match_of('w'), match_of('t'), 'it is still backfilled');
 SELECT lives_ok($$ SELECT matchmake.report_result(match_of('t'), '{1,2}') $$, 'and rated');
 SELECT lives_ok($$ SELECT matchmake.replay('squad') $$, 'and replayed');
 
+-- An abort does not bring their party's ticket back, and events that were not yet read have the alias.
+SELECT matchmake.create_consumer('reader'), new_queue('pairs', '{"team_size": 2}'), arrive('pairs', 'gone+friend x y');
+SELECT matchmake.forget_player('gone'), matchmake.abort_match(match_of('friend'));
+SELECT bag_eq($$ SELECT unnest(players) FROM matchmake.tickets WHERE queue = 'pairs' AND state = 'waiting' $$,
+              '{x,y}'::text[], 'only the other tickets of an aborted match return');
+SELECT is(ARRAY[bool_or(e::text ~ 'gone'), bool_or(e::text ~ 'forgotten-')], '{f,t}', 'unread events have the alias')
+FROM matchmake.read_events('reader') e;
+
 SELECT is(matchmake_internal.rename_in('{"a": ["a", "ab", ", ", "\"a\""], "b\\": "a"}', 'a', 'x'),
           '{"x": ["x", "ab", ", ", "\"a\""], "b\\": "x"}', 'only whole strings of a document are renamed');
 SELECT lives_ok($$ SELECT matchmake.forget_player('nobody') $$, 'an unknown player is no error');
