@@ -7,9 +7,9 @@
  * forecast that the ladder would have stored; it needs no label, so those who soon quit count too.
  *
  * The lessons of some players are set aside. Every so often a running average of the weights is
- * tried on those, and the best such average is what training keeps. The pooled linear model has too
- * few weights to overfit much, and loses more by stopping at a check that was best by luck. It
- *keeps the latest average that is not clearly worse.
+ * tried on those, and the best such average is what training keeps. A model with few weights
+ * for its lessons cannot overfit much, and loses more by stopping at a check that was best by luck.
+ * It keeps the latest average that is not clearly worse.
  */
 #include "core/novice/trainer.h"
 
@@ -23,8 +23,10 @@
 #define MOST_CHECK_STEPS 250
 #define PATIENCE 5 /* checks with no improvement */
 
-/* By how many standard errors a regression on the context alone may fall short of its best. */
-#define REGRESSION_ERRORS 2
+/* With so many lessons for each weight, a check may fall short of the best by so many standard
+ * errors. */
+#define AMPLE_LESSONS 20
+#define TOLERATED_ERRORS 2
 
 typedef struct Lesson
 {
@@ -240,7 +242,8 @@ static bool
 is_worth_keeping(Trainer *trainer)
 {
 	int count = trainer->set_aside.count;
-	int errors = trainer->estimator->design.shape.slices == 0 ? REGRESSION_ERRORS : 0;
+	size_t weights = network_parameters(trainer->learner);
+	int errors = trainer->taught.count / weights >= AMPLE_LESSONS ? TOLERATED_ERRORS : 0;
 	double excess = 0, squares = 0;
 
 	for (int i = 0; i < count; i++)
