@@ -33,7 +33,7 @@ COMMENT ON FUNCTION matchmake.derive_weights IS
 CREATE FUNCTION matchmake.simulate(
     queue text, traffic jsonb DEFAULT '{}', patch jsonb DEFAULT '{}', seed bigint DEFAULT 1,
     duration float8 DEFAULT 86400, warm_up float8 DEFAULT 21600, period float8 DEFAULT NULL,
-    tick_interval float8 DEFAULT 1, tune_interval float8 DEFAULT 900)
+    tick_interval float8 DEFAULT 1, tune_interval float8 DEFAULT 900, region text DEFAULT NULL)
 RETURNS TABLE (start float8, tickets bigint, players bigint, matched bigint, cancelled bigint,
                expired bigint, wait float8, wait_p90 float8, predictability float8,
                team_balance float8, latency float8, cost float8)
@@ -43,7 +43,7 @@ COMMENT ON FUNCTION matchmake.simulate IS
 
 CREATE FUNCTION matchmake_internal.replay_tickets(
     queue text, patch jsonb, since timestamptz, until timestamptz, warm_up float8, period float8,
-    tick_interval float8, tune_interval float8)
+    tick_interval float8, tune_interval float8, region text)
 RETURNS TABLE (start float8, tickets bigint, players bigint, matched bigint, cancelled bigint,
                expired bigint, wait float8, wait_p90 float8, predictability float8,
                team_balance float8, latency float8, cost float8)
@@ -52,7 +52,7 @@ AS 'MODULE_PATHNAME', 'matchmake_replay_tickets' LANGUAGE c VOLATILE ROWS 24;
 CREATE FUNCTION matchmake.replay(
     queue text, patch jsonb DEFAULT '{}', since timestamptz DEFAULT NULL,
     until timestamptz DEFAULT NULL, warm_up float8 DEFAULT 21600, period float8 DEFAULT NULL,
-    tick_interval float8 DEFAULT 1, tune_interval float8 DEFAULT 900)
+    tick_interval float8 DEFAULT 1, tune_interval float8 DEFAULT 900, region text DEFAULT NULL)
 RETURNS TABLE (run text, start timestamptz, tickets bigint, players bigint, matched bigint,
                cancelled bigint, expired bigint, wait float8, wait_p90 float8,
                predictability float8, team_balance float8, latency float8, cost float8)
@@ -67,7 +67,7 @@ LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS 
     ), replayed AS MATERIALIZED (
         SELECT r.*
         FROM span, matchmake_internal.replay_tickets(queue, patch, begins, ends, warm_up, period,
-                                                     tick_interval, tune_interval) r
+                                                     tick_interval, tune_interval, region) r
     ), recorded AS (
         SELECT coalesce(floor(extract(epoch FROM enqueued_at - begins)::float8 / period) * period, 0)
                    AS start,
@@ -84,6 +84,7 @@ LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS 
              LATERAL (SELECT cardinality(t.skill), date_part('epoch', ended_at - enqueued_at))
                  AS own (size, waited)
         WHERE enqueued_at >= begins AND ended_at < ends AND EXISTS (TABLE replayed)
+          AND (replay.region IS NULL OR t.region = replay.region)
         GROUP BY 1
     )
     SELECT run, begins + make_interval(secs => r.start), r.tickets, r.players, r.matched,

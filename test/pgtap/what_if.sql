@@ -92,6 +92,14 @@ SELECT within(r.cost / h.cost, 0.97, 1.03, 'under the same settings they cost th
 FROM matchmake.replay('q') r, history h WHERE run = 'replayed';
 SELECT ok(r.wait < 1 AND r.cost > 2 * h.cost, 'with no rules they wait less and cost more')
 FROM matchmake.replay('q', '{"policy": "rules"}') r, history h WHERE run = 'replayed';
+SELECT ok(eu.tickets + us.tickets = whole.tickets AND us.cost > whole.cost AND whole.cost > eu.cost,
+          run || ' tickets can be read by region, and the thinner costs more')
+FROM matchmake.replay('q') whole
+JOIN matchmake.replay('q', region => 'eu') eu USING (run)
+JOIN matchmake.replay('q', region => 'us') us USING (run);
+SELECT within(sum(tickets) FILTER (WHERE region = 'us') / sum(tickets), 0.3, 0.37, 'and so can simulated ones')
+FROM unnest('{eu,us,mars}'::text[]) region, matchmake.simulate('q', :traffic, duration => 3600, warm_up => 0, region => region);
+SELECT is_empty($$SELECT * FROM matchmake.replay('q', region => 'mars')$$, 'a region with no tickets has no rows');
 SELECT results_eq($$SELECT run, seconds(start) FROM matchmake.replay(
                         'q', since => '2030-01-01 00:10Z', until => '2030-01-01 00:30Z', period => 600)$$,
                   $$VALUES ('recorded', 600::float8), ('replayed', 600), ('recorded', 1200), ('replayed', 1200)$$,

@@ -52,9 +52,10 @@ typedef struct Run
 } Run;
 
 static bool
-is_measured(const Simulation *simulation, double arrived_at)
+is_measured(const Simulation *simulation, const Arrival *arrival)
 {
-	return arrived_at >= simulation->start && arrived_at < simulation->end;
+	return arrival->at >= simulation->start && arrival->at < simulation->end &&
+		   (!simulation->one_home || arrival->ticket.home == simulation->home);
 }
 
 static void
@@ -100,7 +101,7 @@ admit(Run *run, Arrival *arrival)
 		tuner_note_arrival(simulation->tuner, run->now, &run->pool, ticket);
 	if (simulation->tuner != NULL && simulation->on_outcome != NULL)
 		tuner_promise(simulation->tuner, ticket, &waiter->promise);
-	run->measured += is_measured(simulation, arrival->at);
+	run->measured += is_measured(simulation, arrival);
 	run->next_departure = Min(run->next_departure, departure(simulation, arrival));
 }
 
@@ -162,7 +163,7 @@ end_ticket(Run *run, int position, Outcome outcome)
 	outcome.ticket = &run->tickets[position];
 	outcome.arrived_at = waiter->arrival->at;
 	outcome.promise = waiter->promise;
-	if (is_measured(run->simulation, outcome.arrived_at))
+	if (is_measured(run->simulation, waiter->arrival))
 		measure(run, &outcome);
 	if (source->give_back != NULL)
 		source->give_back(source, waiter->arrival, run->now, outcome.ending == ENDED_MATCHED);

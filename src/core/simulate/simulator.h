@@ -40,6 +40,8 @@ typedef struct Simulation
 	double start;
 	double end;
 	bool cuts_off; /* stops at the end, as a recording does, leaving those who wait unmeasured */
+	bool one_home; /* measures only the tickets of this home */
+	int home;
 
 	double pass_seconds;
 	double round_seconds;

@@ -29,11 +29,11 @@ queue_to_run(FunctionCallInfo fcinfo, int patch)
 	return patched_queue(queue_by_name(name_arg(fcinfo, 0, "queue")), fcinfo, patch);
 }
 
-/* From the last four arguments, all but the source and its pool. Measuring begins at second 0. */
+/* From the arguments warm_up to tune_interval, which both functions have. Measures from 0. */
 static Simulation
 plan_simulation(FunctionCallInfo fcinfo, const Queue *queue, double duration)
 {
-	int first = PG_NARGS() - 4;
+	int first = PG_NARGS() - 5;
 	Simulation simulation = {
 		.settings = tuner_settings(queue->settings, queue->ladder_id),
 		.warm_up_from = -real_arg(fcinfo, first, "warm_up", 0, MAX_SECONDS),
@@ -56,12 +56,17 @@ plan_simulation(FunctionCallInfo fcinfo, const Queue *queue, double duration)
 	return simulation;
 }
 
+/* "regions" has numbered the tickets' homes. One that it lacks is the home of none. */
 static void
-run_simulation(FunctionCallInfo fcinfo, Simulation *simulation)
+run_simulation(FunctionCallInfo fcinfo, Simulation *simulation, Interner *regions)
 {
+	text *region = optional_name_arg(fcinfo, PG_NARGS() - 1, "region");
 	Answer answer = answer_begin(fcinfo);
 	Summary summary;
 
+	simulation->one_home = region != NULL;
+	if (region != NULL)
+		simulation->home = intern_text(regions, region);
 	if (simulation->settings.policy != POLICY_RULES && simulation->settings.mode == TUNING_LIVE)
 		simulation->tuner = tuner_create(backend_host, &simulation->settings);
 	check_core(simulate(backend_host, simulation, &summary));
@@ -115,10 +120,9 @@ origin_latency(const Origin *origin, const LatencyTable *regions)
 
 /* Numbers the regions that the origins name, and gives each origin its latency to all of them. */
 static void
-place_origins(Traffic *traffic, const LatencyTable *regions)
+place_origins(Traffic *traffic, const LatencyTable *regions, Interner *numbers)
 {
 	Origin *origins = unconstify(void *, traffic->origins.items);
-	Interner *numbers = interner_create();
 
 	for (Origin *origin = origins; origin < origins + traffic->origins.count; origin++)
 	{
@@ -162,12 +166,12 @@ note_unsimulated_rules(const MatchSettings *match)
 }
 
 static Traffic *
-read_traffic(Jsonb *document, const Queue *queue, const Simulation *simulation)
+read_traffic(Jsonb *document, const Queue *queue, const Simulation *simulation, Interner *regions)
 {
 	Traffic *traffic = palloc0(sizeof(Traffic));
 
 	settings_read(document, (SettingGroup[]){{traffic_settings, traffic}, {NULL}});
-	place_origins(traffic, &queue->settings->region_latency);
+	place_origins(traffic, &queue->settings->region_latency, regions);
 	if (isnan(traffic->skill_mean))
 		traffic->skill_mean = ladder_starting_mu(ladder_by_id(queue->ladder_id));
 	if (isnan(traffic->skill_deviation))
@@ -192,13 +196,14 @@ matchmake_simulate(PG_FUNCTION_ARGS)
 	const Queue *queue = queue_to_run(fcinfo, 2);
 	Simulation simulation =
 		plan_simulation(fcinfo, queue, real_arg(fcinfo, 4, "duration", 1, MAX_SECONDS));
-	Traffic *traffic = read_traffic(object_arg(fcinfo, 1, "traffic"), queue, &simulation);
+	Interner *regions = interner_create();
+	Traffic *traffic = read_traffic(object_arg(fcinfo, 1, "traffic"), queue, &simulation, regions);
 	uint64 seed = DatumGetInt64(required_arg(fcinfo, 3, "seed"));
 
 	note_unsimulated_rules(simulation.settings.match);
 	simulation.pool.region_count = traffic_regions(traffic);
 	simulation.source = traffic_source(backend_host, traffic, seed, simulation.warm_up_from);
-	run_simulation(fcinfo, &simulation);
+	run_simulation(fcinfo, &simulation, regions);
 	return (Datum) 0;
 }
 
@@ -273,14 +278,14 @@ read_tickets(Recording *recording, Store *tickets)
 }
 
 static void
-load_recording(Simulation *simulation, const Queue *queue, TimestampTz since)
+load_recording(Simulation *simulation, const Queue *queue, TimestampTz since, Interner *regions)
 {
 	Recording recording = {
 		.queue = queue,
 		.since = since,
 		.from = simulation->warm_up_from,
 		.to = simulation->end,
-		.builder = pool_begin(queue->settings, simulation->settings.beta, interner_create()),
+		.builder = pool_begin(queue->settings, simulation->settings.beta, regions),
 		.arrivals = palloc(sizeof(Arrival)),
 		.capacity = 1,
 	};
@@ -313,9 +318,10 @@ matchmake_replay_tickets(PG_FUNCTION_ARGS)
 		invalid_input("since must be before until, and both must be finite");
 
 	Simulation simulation = plan_simulation(fcinfo, queue, duration);
+	Interner *regions = interner_create();
 
 	simulation.cuts_off = true;
-	load_recording(&simulation, queue, since);
-	run_simulation(fcinfo, &simulation);
+	load_recording(&simulation, queue, since, regions);
+	run_simulation(fcinfo, &simulation, regions);
 	return (Datum) 0;
 }
