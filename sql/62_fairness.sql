@@ -50,7 +50,8 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp R
 BEGIN
     PERFORM matchmake_internal.check_queue(queue);
     IF before IS NULL OR after IS NULL THEN
-        RAISE null_value_not_allowed USING MESSAGE = 'before and after must not be null';
+        RAISE null_value_not_allowed USING
+            MESSAGE = format('%s must not be null', CASE WHEN before IS NULL THEN 'before' ELSE 'after' END);
     END IF;
     RETURN QUERY
     WITH hours AS (
@@ -85,18 +86,6 @@ END
 $$;
 COMMENT ON FUNCTION matchmake.compare_periods IS
     'each metric of fairness over the hours that begin in two periods, and its change with a 95% interval';
-
--- A queue that has been dropped still has a history, and so passes.
-CREATE FUNCTION matchmake_internal.check_queue(queue text) RETURNS void
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF queue IS NULL THEN
-        RAISE null_value_not_allowed USING MESSAGE = 'queue must not be null';
-    ELSIF NOT EXISTS (SELECT FROM matchmake_internal.queue q WHERE q.name = check_queue.queue) THEN
-        RAISE undefined_object USING MESSAGE = format('queue "%s" does not exist', left(queue, 256));
-    END IF;
-END
-$$;
 
 CREATE VIEW matchmake.tuning_accuracy AS
 SELECT queue, matchmake_internal.day_of(tuned_at) AS day, policy, tuning, metric,
