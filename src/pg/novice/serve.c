@@ -254,7 +254,7 @@ refresh_result(void *context, LadderResult *result, Row *row)
 }
 
 /* It reads the ratings that each result stored, and so changes no rating and no forecast. */
-void
+static void
 refresh_estimates(const Ladder *ladder)
 {
 	Roster *roster = roster_create(ladder);
@@ -273,4 +273,23 @@ refresh_estimates(const Ladder *ladder)
 			roster, &(HistoryVisitor){refresh_result, NULL, &refresh, "estimating the novices of"});
 	roster_save(roster);
 	roster_free(roster);
+}
+
+void
+activate_novice_model(const Ladder *ladder, int32 version)
+{
+	if (version != 0)
+		note_activation(ladder, version);
+	refresh_estimates(ladder_set_novice_model(ladder, version));
+}
+
+PG_FUNCTION_INFO_V1(matchmake_activate_novice_model);
+Datum
+matchmake_activate_novice_model(PG_FUNCTION_ARGS)
+{
+	const Ladder *ladder = ladder_lock(ladder_arg(fcinfo, 0), ExclusiveLock);
+
+	activate_novice_model(ladder,
+						  PG_ARGISNULL(1) ? 0 : novice_model_arg(ladder, fcinfo, 1)->version);
+	PG_RETURN_VOID();
 }

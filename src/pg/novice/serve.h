@@ -17,7 +17,7 @@
 extern bool novices_before(Roster *roster, LadderResult *result);
 extern void novices_after(Roster *roster, const LadderResult *result);
 
-/* Gives every novice the active model's estimate. The caller holds the ladder's exclusive lock. */
-extern void refresh_estimates(const Ladder *ladder);
+/* Gives every novice this version's estimate; 0 is none. Needs the ladder's exclusive lock. */
+extern void activate_novice_model(const Ladder *ladder, int32 version);
 
 #endif

@@ -203,7 +203,7 @@ score_columns(const Score *score, Datum *values, bool *nulls)
 }
 
 static void
-return_model(ReturnSetInfo *output, const NoviceModel *model, bool activated)
+return_model(FunctionCallInfo fcinfo, const NoviceModel *model, bool activated)
 {
 	const Estimator *estimator = model->estimator;
 	Datum values[5 + SCORE_COLUMNS] = {
@@ -213,7 +213,7 @@ return_model(ReturnSetInfo *output, const NoviceModel *model, bool activated)
 	bool nulls[lengthof(values)] = {0};
 
 	score_columns(&model->score, values + 5, nulls + 5);
-	tuplestore_putvalues(output->setResult, output->setDesc, values, nulls);
+	return_row(fcinfo, values, nulls);
 }
 
 PG_FUNCTION_INFO_V1(matchmake_train_novice_model);
@@ -247,8 +247,7 @@ matchmake_train_novice_model(PG_FUNCTION_ARGS)
 	foreach (cell, models)
 	{
 		store_novice_model(ladder, lfirst(cell));
-		return_model((ReturnSetInfo *) fcinfo->resultinfo, lfirst(cell),
-					 best != NULL && lfirst(cell) == best);
+		return_model(fcinfo, lfirst(cell), best != NULL && lfirst(cell) == best);
 	}
 	if (best != NULL)
 		activate_novice_model(ladder, best->version);

@@ -14,7 +14,6 @@
 
 #include "pg/argument.h"
 #include "pg/backend.h"
-#include "pg/novice/serve.h"
 #include "pg/store.h"
 
 #define SERVING_BATCH 16
@@ -287,30 +286,15 @@ active_debut_shift(const Ladder *ladder)
  */
 
 void
-activate_novice_model(const Ladder *ladder, int32 version)
+note_activation(const Ladder *ladder, int32 version)
 {
-	if (version != 0)
-	{
-		Store *store = store_open("novice_model", STORE_WRITE);
-		Row *stored = store_find_for_update(store, version_key(ladder, version));
-		Row *row = store_copy_row(store, stored, MODEL_COLUMNS);
+	Store *store = store_open("novice_model", STORE_WRITE);
+	Row *stored = store_find_for_update(store, version_key(ladder, version));
+	Row *row = store_copy_row(store, stored, MODEL_COLUMNS);
 
-		row_set(row, MODEL_ACTIVATED_AT, TimestampTzGetDatum(clock_now()));
-		store_update(store, &stored->tts_tid, row);
-		store_close(store);
-	}
-	refresh_estimates(ladder_set_novice_model(ladder, version));
-}
-
-PG_FUNCTION_INFO_V1(matchmake_activate_novice_model);
-Datum
-matchmake_activate_novice_model(PG_FUNCTION_ARGS)
-{
-	const Ladder *ladder = ladder_lock(ladder_arg(fcinfo, 0), ExclusiveLock);
-
-	activate_novice_model(ladder,
-						  PG_ARGISNULL(1) ? 0 : novice_model_arg(ladder, fcinfo, 1)->version);
-	PG_RETURN_VOID();
+	row_set(row, MODEL_ACTIVATED_AT, TimestampTzGetDatum(clock_now()));
+	store_update(store, &stored->tts_tid, row);
+	store_close(store);
 }
 
 PG_FUNCTION_INFO_V1(matchmake_drop_novice_model);

@@ -45,7 +45,7 @@ extern double active_debut_shift(const Ladder *ladder);
 /* NULL if there is none. One that cannot be used gets a warning, and never an error. */
 extern const ActiveModel *active_novice_model(const Ladder *ladder);
 
-/* Version 0 is none. The caller holds the ladder's exclusive lock. */
-extern void activate_novice_model(const Ladder *ladder, int32 version);
+/* Sets the version's activated_at. */
+extern void note_activation(const Ladder *ladder, int32 version);
 
 #endif
