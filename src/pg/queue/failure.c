@@ -3,7 +3,7 @@
  *		Remembers why a queue's passes fail, for the views alerts and health.
  *
  * Only the holder of a queue's LOCK_PASS writes its row. The table is nearly always empty, which
- *each backend remembers, so a sound pass does not read it.
+ * each backend remembers, so a sound pass does not read it.
  */
 #include "pg/queue/failure.h"
 
