@@ -48,7 +48,7 @@ SELECT matchmake.create_ladder(model, jsonb_build_object('model', model)), match
 FROM unnest('{trueskill,trueskill2}'::text[]) model;
 
 SELECT add_case(name, call, 'PERFORM matchmake.rate_matches(match_id, player, team, rank ORDER BY match_id) FROM duels',
-                reason => 'A fit replays the history once for each set of parameters that it tries.')
+                reason => 'A fit replays the history for each trial. A longer history takes more trials, up to 30 a parameter.')
 FROM (VALUES ('fit_ladder, 1,500 matches under trueskill', $$PERFORM matchmake.fit_ladder('trueskill')$$),
              ('fit_ladder, 1,500 matches under trueskill2', $$PERFORM matchmake.fit_ladder('trueskill2')$$),
              ('compare_models, 1,500 matches', $$PERFORM * FROM matchmake.compare_models('trueskill')$$)) c (name, call);

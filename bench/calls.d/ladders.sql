@@ -41,7 +41,7 @@ SELECT add_case('the worker''s look at 100 idle leaderboards', 'PERFORM matchmak
 SELECT add_case('drop_ladder, 40,000 rows', $$PERFORM matchmake.drop_ladder('arena')$$,
     'DELETE FROM result; DELETE FROM rating; DELETE FROM matchmake_internal.appearance;
      DELETE FROM matchmake_internal.season_rating; DELETE FROM matchmake_internal.division_member',
-    reason => 'It finds the rows of one ladder by index, where the floor empties whole tables.');
+    reason => 'It finds one ladder''s rows by index, out of the cache as they grow. The floor empties whole tables.');
 
 CREATE TABLE lineups AS
 SELECT shape, n, array_agg(player_id(n * seats + seat) ORDER BY seat) AS players,

@@ -61,7 +61,7 @@ SELECT add_case('restore_rules', $$PERFORM matchmake.restore_rules('price in 6 r
     $$INSERT INTO matchmake_internal.tuning_entry SELECT * FROM matchmake_internal.tuning_entry
       WHERE queue_id = 1 AND entry = 1;
       UPDATE matchmake_internal.queue SET settings = settings || '{"tuning": "frozen"}' WHERE queue_id = 1$$,
-    reason => 'It also loads the tuner, to predict under the restored rules.');
+    reason => 'It also runs two rounds: for the present rules and for the restored ones.');
 
 -- A view's floor reads a table of the same rows.
 SELECT format('CREATE TABLE stored_%s AS TABLE matchmake.%1$s', view),

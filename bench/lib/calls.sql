@@ -114,9 +114,11 @@ END
 $$;
 
 CREATE VIEW figures AS
-SELECT *, greatest(small, usual, large) > 3 OR growth > 15 AS is_over
+SELECT *, greatest(small, usual, large) > 3 OR growth > 15 AS is_over,
+       CASE WHEN greatest(small, usual, large) <= 3 AND large < 1.15 * usual
+            THEN 'The floor grows about as fast.' ELSE given_reason END AS reason
 FROM (
-    SELECT min(id) AS id, name, min(reason) AS reason, min(cold_ms) AS cold_ms,
+    SELECT min(id) AS id, name, min(reason) AS given_reason, min(cold_ms) AS cold_ms,
            coalesce(min(call_ms) FILTER (WHERE size = 'usual'), min(call_ms)) AS ms,
            min(call_ms / floor_ms) FILTER (WHERE size = 'small') AS small,
            min(call_ms / floor_ms) FILTER (WHERE size = 'usual') AS usual,
