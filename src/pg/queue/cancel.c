@@ -20,15 +20,18 @@
 static bool
 cancel_as_read(Store *live, Row *ticket)
 {
-	if (!row_is_null(ticket, TICKET_MATCH_ID))
-		return cancel_proposed_ticket(DatumGetInt64(row_get(ticket, TICKET_ID)),
-									  DatumGetInt64(row_get(ticket, TICKET_MATCH_ID)));
+	if (!row_is_null(ticket, TICKET_MATCH_ID) &&
+		cancel_proposed_ticket(DatumGetInt64(row_get(ticket, TICKET_ID)),
+							   DatumGetInt64(row_get(ticket, TICKET_MATCH_ID))))
+		return true;
+
+	/* A ticket changes when its match moves on, unless somebody has deleted the match by hand. */
 	if (!store_delete_if_unchanged(live, &ticket->tts_tid))
 		return false;
 
 	Store *ended = store_open("ended_ticket", STORE_WRITE);
 
-	record_ending(ended, queue_by_id(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID))), ticket,
+	record_ending(ended, queue_of_live_row(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID))), ticket,
 				  (Ending){EVENT_CANCELLED, clock_now()});
 	post_ended_ticket(DatumGetInt32(row_get(ticket, TICKET_QUEUE_ID)),
 					  DatumGetInt64(row_get(ticket, TICKET_ID)));

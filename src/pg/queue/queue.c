@@ -82,6 +82,17 @@ queue_by_id(int32 queue_id)
 	return queue;
 }
 
+Queue *
+queue_of_live_row(int32 queue_id)
+{
+	Queue *queue = queue_by_id(queue_id);
+
+	if (queue == NULL)
+		ereport(ERROR, (errcode(ERRCODE_DATA_CORRUPTED),
+						errmsg("queue %d has live tickets, but its own row is missing", queue_id)));
+	return queue;
+}
+
 List *
 all_queues(bool even_dropped)
 {

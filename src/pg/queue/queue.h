@@ -64,6 +64,9 @@ extern Queue *queue_unless_busy(text *name);
 /* NULL if it has been dropped. */
 extern Queue *queue_by_id(int32 queue_id);
 
+/* Of a live ticket or a proposed match. Those end with their queue, so this is never NULL. */
+extern Queue *queue_of_live_row(int32 queue_id);
+
 /* As queue_by_id, but the queue cannot be dropped until the transaction ends. */
 extern Queue *hold_queue(int32 queue_id);
 

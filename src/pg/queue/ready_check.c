@@ -33,11 +33,10 @@ propose_match(Row *match, const QueueSettings *settings, const Metrics *metrics,
 	record_match_event(match, EVENT_MATCH_PROPOSED, now);
 }
 
-/* A proposed match ends with its queue, so this is never NULL. */
 static const Queue *
 queue_of(const Row *match)
 {
-	return queue_by_id(DatumGetInt32(row_get(match, MATCH_QUEUE_ID)));
+	return queue_of_live_row(DatumGetInt32(row_get(match, MATCH_QUEUE_ID)));
 }
 
 static void
@@ -72,6 +71,8 @@ settle_tickets(const Row *match, const bool *marked, Ending ending)
 
 		for (; next < count && ticket_ids[next] == ticket_ids[first]; next++)
 			ends = ends || marked[next];
+		if (ticket == NULL) /* deleted by hand */
+			continue;
 		if (ending.match_id != 0)
 			ending.metrics = (const Metrics *) ARR_DATA_PTR(metrics) + first;
 		if (ends)
@@ -123,7 +124,11 @@ try_lock_proposed_tickets(const Row *match)
 	bool locked = true;
 
 	for (int i = 0; locked && i < count; i++)
-		locked = store_try_lock(live, &find_live_ticket(live, ticket_ids[i])->tts_tid);
+	{
+		Row *ticket = find_live_ticket(live, ticket_ids[i]);
+
+		locked = ticket == NULL || store_try_lock(live, &ticket->tts_tid);
+	}
 	store_close(live);
 	return locked;
 }
