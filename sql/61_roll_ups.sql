@@ -39,14 +39,19 @@ CREATE TABLE matchmake_internal.rolled_group (
 );
 CREATE INDEX rolled_group_by_hour ON matchmake_internal.rolled_group (queue, hour);
 
--- The readers below are functions so that they can fix their plans. A range of ids that is not
--- known in advance looks like a large part of the table, which would call for a scan and for JIT.
+-- The readers below are functions so that they can fix their plans, and keep them.
+-- A range of ids that is not known in advance looks like a large part of the table, which would call
+-- for a scan and for JIT.
 
 -- Each open hour, its queues that have changed among the tickets up to an id, and where to look.
 CREATE FUNCTION matchmake_internal.open_hours(up_to bigint DEFAULT 9223372036854775807)
 RETURNS TABLE (hour timestamptz, queues text[], ticket_ids int8multirange)
-LANGUAGE sql STABLE SECURITY DEFINER ROWS 2 SET search_path = pg_catalog, pg_temp
-SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 2 SET search_path = pg_catalog, pg_temp
+SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
+SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
     WITH changed AS (
         SELECT queue_id, matchmake_internal.hour_of(enqueued_at) AS hour,
                int8range(min(ticket_id), max(ticket_id), '[]') AS ticket_ids
@@ -66,7 +71,8 @@ SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off SET enable_so
     LEFT JOIN LATERAL (SELECT * FROM matchmake_internal.rolled_hour r
                        WHERE r.queue = q.name AND r.hour = c.hour LIMIT 1) r ON true
     WHERE r.hour IS NULL OR r.ticket_ids IS NOT NULL
-    GROUP BY c.hour
+    GROUP BY c.hour;
+END
 $$;
 
 -- This one is inlined in its callers.
@@ -82,21 +88,28 @@ END;
 
 CREATE FUNCTION matchmake_internal.count_hour(hour timestamptz, queues text[], ticket_ids int8multirange)
 RETURNS SETOF matchmake_internal.rolled_hour
-LANGUAGE sql STABLE SECURITY DEFINER ROWS 2 SET search_path = pg_catalog, pg_temp
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 2 SET search_path = pg_catalog, pg_temp
 SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
-SET enable_nestloop = off AS $$
+SET enable_nestloop = off SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
     SELECT $1, queue, int8range(min(ticket_id), max(ticket_id), '[]'),
            matchmake_internal.ticket_figures(wait, party_size, state = 'expired', cost,
                                              predictability, team_balance, latency)
     FROM matchmake_internal.tickets_of($1, $2, $3)
-    GROUP BY queue
+    GROUP BY queue;
+END
 $$;
 
 CREATE FUNCTION matchmake_internal.count_groups(hour timestamptz, queues text[], ticket_ids int8multirange)
 RETURNS SETOF matchmake_internal.rolled_group
-LANGUAGE sql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp SET work_mem = '64MB'
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 50 SET search_path = pg_catalog, pg_temp SET work_mem = '64MB'
 SET jit = off SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off
-SET enable_nestloop = off AS $$
+SET enable_nestloop = off SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
     SELECT $1, queue,
            concat_ws('_and_', CASE GROUPING(region) WHEN 0 THEN 'region' END,
                      CASE GROUPING(skill_band) WHEN 0 THEN 'skill_band' END,
@@ -106,7 +119,8 @@ SET enable_nestloop = off AS $$
            matchmake_internal.ticket_figures(wait, party_size, state = 'expired', cost,
                                              predictability, team_balance, latency)
     FROM matchmake_internal.tickets_of($1, $2, $3)
-    GROUP BY queue, GROUPING SETS (region, skill_band, (region, skill_band), party_size, novice)
+    GROUP BY queue, GROUPING SETS (region, skill_band, (region, skill_band), party_size, novice);
+END
 $$;
 
 -- The furthest that the mark may go: to the last ticket of the hours that have closed. No lower id

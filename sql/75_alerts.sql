@@ -74,11 +74,14 @@ WHERE running < workers AND started_at < matchmake.now() - interval '5 seconds' 
 
 -- A function, to keep off JIT: compiling these would take far longer than running them.
 CREATE FUNCTION matchmake_internal.read_alerts() RETURNS SETOF matchmake_internal.region_alerts
-LANGUAGE sql STABLE SECURITY DEFINER ROWS 10 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    RETURN QUERY
     TABLE matchmake_internal.region_alerts
     UNION ALL TABLE matchmake_internal.abort_alerts
     UNION ALL TABLE matchmake_internal.tuner_alerts
-    UNION ALL TABLE matchmake_internal.worker_alerts
+    UNION ALL TABLE matchmake_internal.worker_alerts;
+END
 $$;
 
 CREATE VIEW matchmake.alerts AS SELECT * FROM matchmake_internal.read_alerts();

@@ -83,8 +83,11 @@ LEFT JOIN matchmake_internal.tuner_passes(q.queue_id) p ON true,
 
 -- The planner takes that for seconds of work, and compiling it would be.
 CREATE FUNCTION matchmake_internal.read_health() RETURNS SETOF matchmake_internal.queue_health
-LANGUAGE sql STABLE SECURITY DEFINER ROWS 10 SET search_path = pg_catalog, pg_temp SET jit = off
-AS 'TABLE matchmake_internal.queue_health';
+LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 10 SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+    RETURN QUERY TABLE matchmake_internal.queue_health;
+END
+$$;
 
 CREATE VIEW matchmake.health AS SELECT * FROM matchmake_internal.read_health();
 COMMENT ON VIEW matchmake.health IS 'whether each queue, and all that it depends on, is running; one row if there is no queue';
