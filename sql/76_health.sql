@@ -60,14 +60,16 @@ WITH server AS MATERIALIZED (TABLE matchmake_internal.server_health),
 SELECT q.name AS queue, cardinality(problems) = 0 AS healthy, problems, p.last_at AS last_pass_at,
        (SELECT tuned_at FROM matchmake_internal.tuning_entry e
         WHERE e.queue_id = q.queue_id ORDER BY entry DESC LIMIT 1) AS last_tuned_at,
-       waiting.*, consumer_pending, consumer_lag, started, workers_running, jobs_scheduled, failing_jobs,
+       coalesce(waiting.tickets, 0) AS waiting_tickets, coalesce(waiting.players, 0) AS waiting_players,
+       date_part('epoch', matchmake.now() - waiting.since) AS oldest_wait,
+       consumer_pending, consumer_lag, started, workers_running, jobs_scheduled, failing_jobs,
        snapshot_holder, snapshot_age, vacuum_held_back
 FROM server
 LEFT JOIN matchmake_internal.queue q ON q.ladder_id IS NOT NULL
-LEFT JOIN matchmake_internal.tuner_passes(q.queue_id) p ON true,
-     LATERAL (SELECT count(*) AS waiting_tickets, coalesce(sum(cardinality(skill)), 0) AS waiting_players,
-                     date_part('epoch', matchmake.now() - min(enqueued_at)) AS oldest_wait
-              FROM matchmake_internal.live_ticket t WHERE t.queue_id = q.queue_id AND match_id IS NULL) waiting,
+LEFT JOIN matchmake_internal.tuner_passes(q.queue_id) p ON true
+LEFT JOIN (SELECT queue_id, count(*) AS tickets, sum(cardinality(skill)) AS players, min(enqueued_at) AS since
+           FROM matchmake_internal.live_ticket WHERE match_id IS NULL GROUP BY queue_id) waiting
+     ON waiting.queue_id = q.queue_id,
      array_remove(
          ARRAY(SELECT detail FROM alerts a WHERE a.queue = q.name OR a.queue IS NULL) || ARRAY[
          CASE WHEN started AND NOT jobs_scheduled THEN 'A job is missing from pg_cron; call start() again.' END,
