@@ -16,6 +16,7 @@
 #include "postgres.h"
 
 #include "executor/tuptable.h"
+#include "utils/array.h"
 #include "utils/datum.h"
 
 typedef struct Store Store;
@@ -137,6 +138,20 @@ static inline bool
 row_is_null(const Row *row, int column)
 {
 	return row->tts_isnull[column];
+}
+
+/*
+ * The elements of an array of one dimension, without nulls, where they lie in the row. They are not
+ * aligned, so copy them out. That saves unpacking a short array first.
+ */
+static inline const char *
+row_get_elements(const Row *row, int column, size_t *bytes)
+{
+	const struct varlena *array = PG_DETOAST_DATUM_PACKED(row_get(row, column));
+	size_t header = Min(ARR_OVERHEAD_NONULLS(1) - VARHDRSZ, VARSIZE_ANY_EXHDR(array));
+
+	*bytes = VARSIZE_ANY_EXHDR(array) - header;
+	return VARDATA_ANY(array) + header;
 }
 
 static inline void

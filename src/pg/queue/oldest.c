@@ -123,6 +123,10 @@ begin_look(Look *look)
 		from = Min(bookmark->from, clock_now() - COMMIT_SLACK);
 		look->bookmark = bookmark;
 	}
+
+	/* Each bound is compared with every entry that is read. */
+	if (from == DT_NOBEGIN && look->until == DT_NOEND)
+		return STORE_KEY(look->place.index->name, Int32GetDatum(look->place.queue_id));
 	return store_range(STORE_KEY(look->place.index->name, Int32GetDatum(look->place.queue_id),
 								 TimestampTzGetDatum(from)),
 					   TimestampTzGetDatum(look->until));

@@ -13,6 +13,7 @@
 #include "utils/timestamp.h"
 
 #include "core/bounds.h"
+#include "pg/arena.h"
 #include "pg/argument.h"
 #include "pg/backend.h"
 #include "pg/queue/backfill.h"
@@ -137,24 +138,24 @@ propose_ticket(QueuePass *pass, Row *ticket, int64 match_id)
 }
 
 static void
-take_seats(const Row *ticket, Seats seats, int first_seat, MemoryContext keep)
+take_seats(const Row *ticket, Seats seats, int seat, Arena *names)
 {
-	int size;
-	text **players = array_names(row_get(ticket, TICKET_PLAYERS), "players", &size);
+	size_t bytes;
+	const char *elements = row_get_elements(ticket, TICKET_PLAYERS, &bytes);
+	char *name = arena_copy(names, elements, bytes);
 
-	for (int i = 0; i < size; i++)
+	for (text **player = &seats.players[seat]; bytes > 0; player++)
 	{
-		size_t bytes = VARSIZE_ANY(players[i]);
-
-		seats.players[first_seat + i] = memcpy(MemoryContextAlloc(keep, bytes), players[i], bytes);
+		*player = (text *) name;
+		bytes -= Min(INTALIGN(VARSIZE_ANY(name)), bytes);
+		name += INTALIGN(VARSIZE_ANY(name));
 	}
 
 	/* Skills that the caller brought count as known. */
 	if (!row_is_null(ticket, TICKET_SIGMA))
 	{
-		const double *sigma = array_reals(row_get(ticket, TICKET_SIGMA), "sigma", &size);
-
-		memcpy(&seats.sigma[first_seat], sigma, size * sizeof(double));
+		elements = row_get_elements(ticket, TICKET_SIGMA, &bytes);
+		memcpy(&seats.sigma[seat], elements, bytes);
 	}
 }
 
@@ -162,6 +163,7 @@ static void
 move_tickets(QueuePass *pass, const Destination *destinations, const int64 *match_ids, Seats seats)
 {
 	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
+	Arena names = {caller};
 
 	for (int i = 0; i < pass->pool->count; i++)
 	{
@@ -178,7 +180,7 @@ move_tickets(QueuePass *pass, const Destination *destinations, const int64 *matc
 		Row *ticket = store_fetch(pass->live, &pass->row_ids[i]);
 		int64 match_id = match_ids[destination->match];
 
-		take_seats(ticket, seats, destination->first_seat, caller);
+		take_seats(ticket, seats, destination->first_seat, &names);
 		if (match_id == 0)
 			store_append(pass->live, ticket);
 		else if (destination->proposed)

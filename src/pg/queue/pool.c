@@ -19,6 +19,7 @@
 typedef struct RegionList
 {
 	int count;
+	bool in_order; /* they are the first so many of the pool's */
 	int regions[FLEXIBLE_ARRAY_MEMBER];
 } RegionList;
 
@@ -34,6 +35,7 @@ struct PoolBuilder
 	Interner *regions;
 	Interner *list_numbers;
 	List *lists;
+	int last_list; /* which is quicker to compare with than to hash */
 	AttributeReader *attributes; /* NULL if the rules read none */
 	Memo own_settings;
 	Avoidances *avoidances;
@@ -83,7 +85,12 @@ pool_ignore_avoidances(PoolBuilder *builder)
 static const RegionList *
 region_list(PoolBuilder *builder, Datum array)
 {
-	int number = intern_text(builder->list_numbers, DatumGetTextPP(array));
+	const text *bytes = DatumGetTextPP(array);
+
+	if (builder->lists == NIL || compare_names(bytes, interned_text(builder->list_numbers, builder->last_list)) != 0)
+		builder->last_list = intern_text(builder->list_numbers, bytes);
+
+	int number = builder->last_list;
 
 	if (number == list_length(builder->lists))
 	{
@@ -93,8 +100,12 @@ region_list(PoolBuilder *builder, Datum array)
 		MemoryContext caller = MemoryContextSwitchTo(builder->arena.context);
 
 		list->count = count;
+		list->in_order = true;
 		for (int i = 0; i < count; i++)
+		{
 			list->regions[i] = intern_text(builder->regions, names[i]);
+			list->in_order &= list->regions[i] == i;
+		}
 		builder->lists = lappend(builder->lists, list);
 		MemoryContextSwitchTo(caller);
 	}
@@ -111,12 +122,18 @@ read_latency(PoolBuilder *builder, Ticket *ticket, const Row *row)
 					   : intern_text(builder->regions, DatumGetTextPP(row_get(row, TICKET_REGION)));
 	if (!row_is_null(row, TICKET_LATENCY))
 	{
-		ArrayType *given = DatumGetArrayTypeP(row_get(row, TICKET_LATENCY));
-		int count = ARR_DIMS(given)[0];
+		size_t bytes;
+		const char *given = row_get_elements(row, TICKET_LATENCY, &bytes);
+		int count = (int) (bytes / sizeof(double));
 		float *latency = arena_take(&builder->arena, count * sizeof(float));
 
 		for (int i = 0; i < count; i++)
-			latency[i] = (float) ((const double *) ARR_DATA_PTR(given))[i];
+		{
+			double milliseconds;
+
+			memcpy(&milliseconds, given + i * sizeof(double), sizeof(double));
+			latency[i] = (float) milliseconds;
+		}
 		list = region_list(builder, row_get(row, TICKET_REGIONS));
 		ticket->latency = latency;
 		ticket->latency_rows = count / list->count;
@@ -215,9 +232,11 @@ add_ticket(PoolBuilder *builder, const Row *row, double wait)
 					   .sent_back = !row_is_null(row, TICKET_REQUEUED_AT),
 					   .home = NO_REGION};
 
-	const double *skills = array_reals(row_get(row, TICKET_SKILL), "skill", &ticket->size);
+	size_t bytes;
+	const char *skills = row_get_elements(row, TICKET_SKILL, &bytes);
 
-	ticket->skills = arena_copy(&builder->arena, skills, ticket->size * sizeof(double));
+	ticket->size = (int) (bytes / sizeof(double));
+	ticket->skills = arena_copy(&builder->arena, skills, bytes);
 	read_details(builder, ticket, row);
 	return ticket;
 }
@@ -342,6 +361,10 @@ static const float *
 spread_table(PoolBuilder *builder, const Ticket *ticket, const RegionList *list)
 {
 	int columns = builder->pool.region_count;
+
+	if (list->in_order && list->count == columns)
+		return ticket->latency;
+
 	float *latency = unreachable_rows(builder, ticket->latency_rows);
 
 	for (int row = 0; row < ticket->latency_rows; row++)
