@@ -199,6 +199,17 @@ typedef struct Ticket
 	const TicketDetails *details; /* or NULL */
 } Ticket;
 
+/* In a large pool a match's tickets lie far apart, so loops ask for them this many matches early.
+ */
+#define LOOK_AHEAD 4
+
+static inline void
+prefetch_ticket(const Ticket *ticket)
+{
+	__builtin_prefetch(&ticket->wait);
+	__builtin_prefetch(&ticket->sent_back);
+}
+
 /* A player who is still in a running match. */
 typedef struct HeldSeat
 {

@@ -56,6 +56,8 @@ has_supply(Pass *pass, int region)
 				   .wait = pass->anchor->wait};
 	uint32 traits = rules_demand(pass, &match, players);
 
+	pass->work += 100;
+
 	/* What the last anchor lacked, this one most likely lacks too. */
 	while (traits != 0)
 	{

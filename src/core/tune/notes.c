@@ -170,6 +170,10 @@ tuner_note_matches(Tuner *tuner, const Pool *pool, const MatchList *matches)
 
 	for (int i = 0; i < matches->count; i++)
 	{
+		const Match *later = &matches->matches[Min(i + LOOK_AHEAD, matches->count - 1)];
+
+		for (int seat = 0; seat < later->count; seat++)
+			prefetch_ticket(&pool->tickets[later->placements[seat].ticket]);
 		note_match(tuner, pool, &matches->matches[i],
 				   warm && (tickets < LESSONS_PER_PASS || i % LESSON_STRIDE == 0));
 		tickets += matches->matches[i].count;

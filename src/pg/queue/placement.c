@@ -21,25 +21,29 @@
 #include "pg/queue/tables.h"
 #include "pg/queue/ticket.h"
 
-/* In a large pass, a match's tickets lie far apart in memory, so they are asked for in advance. */
-#define LOOK_AHEAD 4
-
 /* Where a ticket of the pool goes. */
 typedef struct Destination
 {
 	bool leaves;
 	bool proposed;
+	int16 size;
 	int match;
 	int first_seat;
+	int region;
 	Metrics metrics; /* a copy, since reaching into the matches from here would miss the cache */
 } Destination;
 
-/* The players of all matches, match by match. These are what only a ticket's row knows. */
-typedef struct Seats
+/* What a match needs of a player's ticket. The seats of all matches stand in one array, in order.
+ */
+typedef struct Seat
 {
-	text **players;
-	double *sigma;
-} Seats;
+	text *player;
+	int64 ticket_id;
+	double skill;
+	double sigma; /* 0 for a skill that the caller brought */
+	double latency;
+	int party; /* its size */
+} Seat;
 
 /* Those who join a running match are not asked: it cannot wait for them. */
 static bool
@@ -48,36 +52,33 @@ needs_ready_check(const QueuePass *pass, const Match *match)
 	return !isnan(pass->queue->settings->accept_within) && match->opening == NO_OPENING;
 }
 
-static inline void
-prefetch_tickets(const QueuePass *pass, const MatchList *found, int m,
-				 const Destination *destinations)
-{
-	for (int i = 0; m < found->count && i < found->matches[m].count; i++)
-	{
-		__builtin_prefetch(&pass->pool->tickets[found->matches[m].placements[i].ticket]);
-		__builtin_prefetch(&destinations[found->matches[m].placements[i].ticket]);
-	}
-}
-
 static Destination *
-plan_destinations(const QueuePass *pass, const MatchList *found, int *seat_count)
+plan_destinations(const QueuePass *pass, const MatchList *found, int *first_seats)
 {
 	Destination *destinations = host_array(backend_host, Destination, pass->pool->count);
+	int seat = 0;
 
-	*seat_count = 0;
+	for (int i = 0; i < pass->pool->count; i++)
+		destinations[i].size = (int16) pass->pool->tickets[i].size;
 	for (int m = 0; m < found->count; m++)
 	{
-		prefetch_tickets(pass, found, m + LOOK_AHEAD, destinations);
-		for (int i = 0; i < found->matches[m].count; i++)
-		{
-			const Placement *placement = &found->matches[m].placements[i];
+		const Match *match = &found->matches[m];
+		const Match *later = &found->matches[Min(m + LOOK_AHEAD, found->count - 1)];
 
-			destinations[placement->ticket] =
-				(Destination){true, needs_ready_check(pass, &found->matches[m]), m, *seat_count,
-							  placement->metrics};
-			*seat_count += pass->pool->tickets[placement->ticket].size;
+		for (int i = 0; i < later->count; i++)
+			__builtin_prefetch(&destinations[later->placements[i].ticket], 1);
+		first_seats[m] = seat;
+		for (int i = 0; i < match->count; i++)
+		{
+			Destination *destination = &destinations[match->placements[i].ticket];
+
+			*destination = (Destination){
+				true,		   needs_ready_check(pass, match), destination->size, m, seat,
+				match->region, match->placements[i].metrics};
+			seat += destination->size;
 		}
 	}
+	first_seats[found->count] = seat;
 	return destinations;
 }
 
@@ -137,62 +138,6 @@ propose_ticket(QueuePass *pass, Row *ticket, int64 match_id)
 	store_append(pass->live, row);
 }
 
-static void
-take_seats(const Row *ticket, Seats seats, int seat, Arena *names)
-{
-	size_t bytes;
-	const char *elements = row_get_elements(ticket, TICKET_PLAYERS, &bytes);
-	char *name = arena_copy(names, elements, bytes);
-
-	for (text **player = &seats.players[seat]; bytes > 0; player++)
-	{
-		*player = (text *) name;
-		bytes -= Min(INTALIGN(VARSIZE_ANY(name)), bytes);
-		name += INTALIGN(VARSIZE_ANY(name));
-	}
-
-	/* Skills that the caller brought count as known. */
-	if (!row_is_null(ticket, TICKET_SIGMA))
-	{
-		elements = row_get_elements(ticket, TICKET_SIGMA, &bytes);
-		memcpy(&seats.sigma[seat], elements, bytes);
-	}
-}
-
-static void
-move_tickets(QueuePass *pass, const Destination *destinations, const int64 *match_ids, Seats seats)
-{
-	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
-	Arena names = {caller};
-
-	for (int i = 0; i < pass->pool->count; i++)
-	{
-		const Destination *destination = &destinations[i];
-
-		if (i + LOOK_AHEAD < pass->pool->count)
-		{
-			__builtin_prefetch(&seats.players[destination[LOOK_AHEAD].first_seat], 1);
-			__builtin_prefetch(&match_ids[destination[LOOK_AHEAD].match]);
-		}
-		if (!destination->leaves)
-			continue;
-
-		Row *ticket = store_fetch(pass->live, &pass->row_ids[i]);
-		int64 match_id = match_ids[destination->match];
-
-		take_seats(ticket, seats, destination->first_seat, &names);
-		if (match_id == 0)
-			store_append(pass->live, ticket);
-		else if (destination->proposed)
-			propose_ticket(pass, ticket, match_id);
-		else
-			record_ending(pass->ended, pass->queue, ticket,
-						  (Ending){EVENT_MATCHED, pass->now, match_id, &destination->metrics});
-		MemoryContextReset(pass->scratch);
-	}
-	MemoryContextSwitchTo(caller);
-}
-
 /* NaN if the ticket gave none. The pool's floats are rounded back to what was given. */
 static double
 player_latency(const Pool *pool, const Ticket *ticket, int member, int region)
@@ -205,9 +150,67 @@ player_latency(const Pool *pool, const Ticket *ticket, int member, int region)
 	return rint(ticket->latency[row * pool->region_count + region] * 1000.0) / 1000.0;
 }
 
-/* Fills in a seat, and its metrics, for each player of a match. Returns how many. */
+static void
+take_seats(const Pool *pool, const Ticket *ticket, const Row *row, int region, Seat *seats,
+		   Arena *names)
+{
+	size_t bytes;
+	const char *players = row_get_elements(row, TICKET_PLAYERS, &bytes);
+	char *name = arena_copy(names, players, bytes);
+	const char *sigma =
+		row_is_null(row, TICKET_SIGMA) ? NULL : row_get_elements(row, TICKET_SIGMA, &bytes);
+
+	for (int i = 0; i < ticket->size; name += INTALIGN(VARSIZE_ANY(name)), i++)
+	{
+		seats[i] = (Seat){.player = (text *) name,
+						  .ticket_id = ticket->id,
+						  .skill = ticket->skills[i],
+						  .latency = player_latency(pool, ticket, i, region),
+						  .party = ticket->size};
+		if (sigma != NULL)
+			memcpy(&seats[i].sigma, sigma + i * sizeof(double), sizeof(double));
+	}
+}
+
+static void
+move_tickets(QueuePass *pass, const Destination *destinations, const int64 *match_ids, Seat *seats)
+{
+	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
+	Arena names = {caller};
+
+	for (int i = 0; i < pass->pool->count; i++)
+	{
+		const Destination *destination = &destinations[i];
+
+		if (i + LOOK_AHEAD < pass->pool->count)
+		{
+			__builtin_prefetch(&seats[destination[LOOK_AHEAD].first_seat].player, 1);
+			__builtin_prefetch(&seats[destination[LOOK_AHEAD].first_seat].party, 1);
+			__builtin_prefetch(&match_ids[destination[LOOK_AHEAD].match]);
+		}
+		if (!destination->leaves)
+			continue;
+
+		Row *ticket = store_fetch(pass->live, &pass->row_ids[i]);
+		int64 match_id = match_ids[destination->match];
+
+		take_seats(pass->pool, &pass->pool->tickets[i], ticket, destination->region,
+				   &seats[destination->first_seat], &names);
+		if (match_id == 0)
+			store_append(pass->live, ticket);
+		else if (destination->proposed)
+			propose_ticket(pass, ticket, match_id);
+		else
+			record_ending(pass->ended, pass->queue, ticket,
+						  (Ending){EVENT_MATCHED, pass->now, match_id, &destination->metrics});
+		MemoryContextReset(pass->scratch);
+	}
+	MemoryContextSwitchTo(caller);
+}
+
+/* Fills in a seat of the roster, and its metrics, for each player of a match. Returns how many. */
 static int
-list_seats(const QueuePass *pass, const Match *match, text **players, MatchSeat *seats,
+list_seats(const QueuePass *pass, const Match *match, const Seat *taken, MatchSeat *seats,
 		   Metrics *metrics)
 {
 	int count = 0;
@@ -215,48 +218,48 @@ list_seats(const QueuePass *pass, const Match *match, text **players, MatchSeat 
 	for (int i = 0; i < match->count; i++)
 	{
 		const Placement *placement = &match->placements[i];
-		const Ticket *ticket = &pass->pool->tickets[placement->ticket];
 
-		for (int member = 0; member < ticket->size; member++, count++)
+		for (int member = 0, size = taken[count].party; member < size; member++, count++)
 		{
 			metrics[count] = placement->metrics;
-			seats[count] =
-				(MatchSeat){.player = players[count],
-							.role = pool_role_name(pass->builder, placement, member),
-							.ticket_id = ticket->id,
-							.team = placement->team + 1,
-							.joined_in = 1,
-							.skill = ticket->skills[member],
-							.latency = player_latency(pass->pool, ticket, member, match->region)};
+			seats[count] = (MatchSeat){.player = taken[count].player,
+									   .role = pool_role_name(pass->builder, placement, member),
+									   .ticket_id = taken[count].ticket_id,
+									   .team = placement->team + 1,
+									   .joined_in = 1,
+									   .skill = taken[count].skill,
+									   .latency = taken[count].latency};
 		}
 	}
 	return count;
 }
 
 static ArrayType *
-forecast(const QueuePass *pass, const MatchRoster *roster, const double *sigma)
+forecast(const QueuePass *pass, const MatchRoster *roster, const Seat *taken)
 {
 	int32 team[MAX_MATCH_PLAYERS];
 	double skill[MAX_MATCH_PLAYERS];
+	double sigma[MAX_MATCH_PLAYERS];
 	double chances[MAX_MATCH_PLAYERS];
 
 	for (int i = 0; i < roster->count; i++)
 	{
 		team[i] = roster->seats[i].team;
-		skill[i] = roster->seats[i].skill;
+		skill[i] = taken[i].skill;
+		sigma[i] = taken[i].sigma;
 	}
 	ladder_forecast(pass->ladder, roster->count, skill, sigma, team, roster->teams, chances);
 	return make_real_array(chances, roster->teams);
 }
 
 static void
-write_match(QueuePass *pass, Store *matches, const Match *match, int64 match_id, Seats known)
+write_match(QueuePass *pass, Store *matches, const Match *match, int64 match_id, const Seat *taken)
 {
 	MatchSeat seats[MAX_MATCH_PLAYERS];
 	Metrics metrics[MAX_MATCH_PLAYERS];
 	MatchRoster roster = {.version = 1,
 						  .teams = match->teams,
-						  .count = list_seats(pass, match, known.players, seats, metrics),
+						  .count = list_seats(pass, match, taken, seats, metrics),
 						  .seats = seats};
 
 	if (match->opening != NO_OPENING)
@@ -272,7 +275,7 @@ write_match(QueuePass *pass, Store *matches, const Match *match, int64 match_id,
 	row_set(row, MATCH_QUEUE_ID, Int32GetDatum(pass->queue->id));
 	row_set(row, MATCH_LADDER_ID, Int32GetDatum(pass->queue->ladder_id));
 	row_set_pointer(row, MATCH_REGION, pool_region_name(pass->builder, match->region));
-	row_set_pointer(row, MATCH_WIN_PROBABILITY, forecast(pass, &roster, known.sigma));
+	row_set_pointer(row, MATCH_WIN_PROBABILITY, forecast(pass, &roster, taken));
 	row_set_pointer(row, MATCH_ATTRIBUTES, pool_match_attributes(pass->builder, match));
 	write_match_roster(row, &roster);
 	if (needs_ready_check(pass, match))
@@ -288,14 +291,13 @@ write_matches(QueuePass *pass, const MatchList *found)
 	if (found->count == 0)
 		return 0;
 
-	int seat_count;
+	int *first_seats = palloc((found->count + 1) * sizeof(int));
 	Store *matches = store_open("live_match", STORE_WRITE);
-	Destination *destinations = plan_destinations(pass, found, &seat_count);
+	Destination *destinations = plan_destinations(pass, found, first_seats);
 	int64 *match_ids = palloc(found->count * sizeof(int64));
 	int made =
 		number_matches(pass, found, claim_tickets(pass, matches, found, destinations), match_ids);
-	Seats seats = {host_array(backend_host, text *, seat_count),
-				   host_array(backend_host, double, seat_count)};
+	Seat *seats = host_array(backend_host, Seat, first_seats[found->count]);
 
 	move_tickets(pass, destinations, match_ids, seats);
 
@@ -303,13 +305,12 @@ write_matches(QueuePass *pass, const MatchList *found)
 
 	for (int m = 0; m < found->count; m++)
 	{
-		const Match *match = &found->matches[m];
-		int first = destinations[match->placements[0].ticket].first_seat;
+		int later = Min(m + LOOK_AHEAD, found->count - 1);
 
-		prefetch_tickets(pass, found, m + LOOK_AHEAD, destinations);
+		for (int seat = first_seats[later]; seat < first_seats[later + 1]; seat++)
+			__builtin_prefetch(seats[seat].player);
 		if (match_ids[m] != 0)
-			write_match(pass, matches, match, match_ids[m],
-						(Seats){seats.players + first, seats.sigma + first});
+			write_match(pass, matches, &found->matches[m], match_ids[m], &seats[first_seats[m]]);
 		MemoryContextReset(pass->scratch);
 	}
 	MemoryContextSwitchTo(caller);

@@ -35,7 +35,7 @@ struct PoolBuilder
 	Interner *regions;
 	Interner *list_numbers;
 	List *lists;
-	int last_list; /* which is quicker to compare with than to hash */
+	int last_list;				 /* which is quicker to compare with than to hash */
 	AttributeReader *attributes; /* NULL if the rules read none */
 	Memo own_settings;
 	Avoidances *avoidances;
@@ -87,7 +87,8 @@ region_list(PoolBuilder *builder, Datum array)
 {
 	const text *bytes = DatumGetTextPP(array);
 
-	if (builder->lists == NIL || compare_names(bytes, interned_text(builder->list_numbers, builder->last_list)) != 0)
+	if (builder->lists == NIL ||
+		compare_names(bytes, interned_text(builder->list_numbers, builder->last_list)) != 0)
 		builder->last_list = intern_text(builder->list_numbers, bytes);
 
 	int number = builder->last_list;
