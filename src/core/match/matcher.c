@@ -291,6 +291,9 @@ match_anchors(Pass *pass)
 		const Ticket *ticket = &pool->tickets[i];
 		int position = index->entry_of[i];
 
+		if (i + 2 * LOOK_AHEAD < pool->count)
+			__builtin_prefetch(&index->entries[Max(index->entry_of[i + 2 * LOOK_AHEAD], 0)]);
+
 		/* Those who have just come are never lost behind a backlog that cannot match. */
 		if (i == pool->count - NEWEST_TICKETS)
 			credit.to_find = Max(credit.to_find, 0) + BACKLOG_CREDIT;
