@@ -48,7 +48,7 @@ ROLLBACK;
 SQL
 	next if ok($output =~ /alive\z/ && $errors !~ /statement timeout/, "without the rows of $table");
 	diag((slurp_file($node->logfile) =~ /Failed process was running: (.*)/g)[-1]);
-	$node->poll_query_until('postgres');
+	$node->poll_query_until('postgres', 'SELECT true');
 }
 
 done_testing();
