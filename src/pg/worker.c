@@ -42,11 +42,12 @@ typedef struct Worker
 	int number; /* from 0 */
 	Runtime runtime;
 	bool finished;
-	List *due;			  /* the queues of this round */
-	List *resting;		  /* those that have failed since the last chores */
-	double since_chores;  /* seconds */
-	bool chores_are_busy; /* so they are due again in the next round */
-	ErrorData *error;	  /* of the last step that failed */
+	List *due;					/* the queues of this round */
+	List *resting;				/* those that have failed since the last chores */
+	double since_chores;		/* seconds */
+	bool chores_are_busy;		/* so they are due again in the next round */
+	ErrorData *error;			/* of the last step that failed */
+	MemoryContext error_memory; /* FreeErrorData() would leave some of it behind */
 } Worker;
 
 typedef void (*Step)(Worker *worker, int32 queue_id);
@@ -84,9 +85,8 @@ attempt(Step step, Worker *worker, int32 queue_id)
 	PG_CATCH();
 	{
 		HOLD_INTERRUPTS();
-		MemoryContextSwitchTo(TopMemoryContext);
-		if (worker->error != NULL)
-			FreeErrorData(worker->error);
+		MemoryContextReset(worker->error_memory);
+		MemoryContextSwitchTo(worker->error_memory);
 		worker->error = CopyErrorData();
 		log_failure();
 		AbortOutOfAnyTransaction();
@@ -262,6 +262,8 @@ matchmake_worker_main(Datum number)
 	connect_worker(database);
 	set_up_session();
 	MemoryContextSwitchTo(TopMemoryContext);
+	worker.error_memory =
+		AllocSetContextCreate(TopMemoryContext, "matchmake error", ALLOCSET_SMALL_SIZES);
 	worker.finished = !try_hold_object(LOCK_WORKER, worker.number);
 
 	while (!worker.finished)
