@@ -130,8 +130,7 @@ weigh_teams(Cohort *cohort, Contest *contest, const MatchResult *match, Rating *
 		contest->leverage[t] = (raised[t].mean - contest->teams[t].mean) / (beta * raised[t].size);
 }
 
-/* No debutant can be told from another, so a match in which they are half or more says too little.
- */
+/* Debutants all look alike, so a match in which they are half or more says too little. */
 static void
 add_contest(Cohort *cohort, const MatchResult *match, int64 position, Rating *ratings)
 {

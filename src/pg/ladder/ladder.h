@@ -33,8 +33,7 @@ typedef struct Standing
 	int games;
 } Standing;
 
-/* A player with no rating gets the starting one, or the novice model's guess. Takes no row locks.
- */
+/* A player with no rating gets the starting one, or the novice model's guess. Locks no row. */
 extern void ladder_standings(const Ladder *ladder, int count, text *const *players,
 							 Standing *standings);
 

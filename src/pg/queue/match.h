@@ -47,8 +47,7 @@ is_seated(const MatchSeat *seat, int version)
 extern MatchRoster *read_match_roster(const Row *match);
 extern void write_match_roster(Row *match, const MatchRoster *roster);
 
-/* Writes only who has joined and left, which leaves a large match's other columns where they are.
- */
+/* Writes only who has joined and left, so a large match's other columns stay where they are. */
 extern void write_roster_changes(Row *match, const MatchRoster *roster);
 extern int roster_version(const Row *match);
 

@@ -33,9 +33,8 @@ typedef struct Destination
 	Metrics metrics; /* a copy, since reaching into the matches from here would miss the cache */
 } Destination;
 
-/* What a match needs of a player's ticket. The seats of all matches stand in one array, in order.
- */
-typedef struct Seat
+/* What a match needs of a player's ticket. Those of all matches are in one array, in order. */
+typedef struct TakenSeat
 {
 	text *player;
 	int64 ticket_id;
@@ -43,7 +42,7 @@ typedef struct Seat
 	double sigma; /* 0 for a skill that the caller brought */
 	double latency;
 	int party; /* its size */
-} Seat;
+} TakenSeat;
 
 /* Those who join a running match are not asked: it cannot wait for them. */
 static bool
@@ -151,7 +150,7 @@ player_latency(const Pool *pool, const Ticket *ticket, int member, int region)
 }
 
 static void
-take_seats(const Pool *pool, const Ticket *ticket, const Row *row, int region, Seat *seats,
+take_seats(const Pool *pool, const Ticket *ticket, const Row *row, int region, TakenSeat *seats,
 		   Arena *names)
 {
 	size_t bytes;
@@ -162,18 +161,19 @@ take_seats(const Pool *pool, const Ticket *ticket, const Row *row, int region, S
 
 	for (int i = 0; i < ticket->size; name += INTALIGN(VARSIZE_ANY(name)), i++)
 	{
-		seats[i] = (Seat){.player = (text *) name,
-						  .ticket_id = ticket->id,
-						  .skill = ticket->skills[i],
-						  .latency = player_latency(pool, ticket, i, region),
-						  .party = ticket->size};
+		seats[i] = (TakenSeat){.player = (text *) name,
+							   .ticket_id = ticket->id,
+							   .skill = ticket->skills[i],
+							   .latency = player_latency(pool, ticket, i, region),
+							   .party = ticket->size};
 		if (sigma != NULL)
 			memcpy(&seats[i].sigma, sigma + i * sizeof(double), sizeof(double));
 	}
 }
 
 static void
-move_tickets(QueuePass *pass, const Destination *destinations, const int64 *match_ids, Seat *seats)
+move_tickets(QueuePass *pass, const Destination *destinations, const int64 *match_ids,
+			 TakenSeat *seats)
 {
 	MemoryContext caller = MemoryContextSwitchTo(pass->scratch);
 	Arena names = {caller};
@@ -210,7 +210,7 @@ move_tickets(QueuePass *pass, const Destination *destinations, const int64 *matc
 
 /* Fills in a seat of the roster, and its metrics, for each player of a match. Returns how many. */
 static int
-list_seats(const QueuePass *pass, const Match *match, const Seat *taken, MatchSeat *seats,
+list_seats(const QueuePass *pass, const Match *match, const TakenSeat *taken, MatchSeat *seats,
 		   Metrics *metrics)
 {
 	int count = 0;
@@ -235,7 +235,7 @@ list_seats(const QueuePass *pass, const Match *match, const Seat *taken, MatchSe
 }
 
 static ArrayType *
-forecast(const QueuePass *pass, const MatchRoster *roster, const Seat *taken)
+forecast(const QueuePass *pass, const MatchRoster *roster, const TakenSeat *taken)
 {
 	int32 team[MAX_MATCH_PLAYERS];
 	double skill[MAX_MATCH_PLAYERS];
@@ -253,7 +253,8 @@ forecast(const QueuePass *pass, const MatchRoster *roster, const Seat *taken)
 }
 
 static void
-write_match(QueuePass *pass, Store *matches, const Match *match, int64 match_id, const Seat *taken)
+write_match(QueuePass *pass, Store *matches, const Match *match, int64 match_id,
+			const TakenSeat *taken)
 {
 	MatchSeat seats[MAX_MATCH_PLAYERS];
 	Metrics metrics[MAX_MATCH_PLAYERS];
@@ -297,7 +298,7 @@ write_matches(QueuePass *pass, const MatchList *found)
 	int64 *match_ids = palloc(found->count * sizeof(int64));
 	int made =
 		number_matches(pass, found, claim_tickets(pass, matches, found, destinations), match_ids);
-	Seat *seats = host_array(backend_host, Seat, first_seats[found->count]);
+	TakenSeat *seats = host_array(backend_host, TakenSeat, first_seats[found->count]);
 
 	move_tickets(pass, destinations, match_ids, seats);
 

@@ -86,8 +86,7 @@ run_simulation(FunctionCallInfo fcinfo, Simulation *simulation, Interner *region
 	}
 }
 
-/* As for enqueue: its own latencies, or its name's row of the queue's, or else that region alone.
- */
+/* As for enqueue: its own latencies, or its name's row of the queue's, or that region alone. */
 static LatencyTable
 origin_latency(const Origin *origin, const LatencyTable *regions)
 {

@@ -55,8 +55,7 @@ extern void source_close(Source *source);
 /* Only for messages of progress: it could be short by a match. */
 extern int64 source_match_count(const Source *source);
 
-/* False if a match's rows differ in time, as snapshots may. Matches then come in no useful order.
- */
+/* False if a match's rows differ in time, as snapshots may. Matches are then out of order. */
 extern bool source_is_in_order(const Source *source);
 
 /*
