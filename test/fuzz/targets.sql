@@ -136,6 +136,24 @@ END $$;
 CALL sow('results', '[{"match_id": 1, "ranks": [1, 2]}, {"match_id": 1, "ranks": [1, 2]}]',
     '[{"match_id": 1, "ranks": [1, 1], "details": {"mode": "m", "seconds": 600, "importance": 2, "margin": 3}, "stats": {"r1": {"kills": 12, "quit": true, "participation": 0.4, "home": true, "party": 1, "character": "mage"}, "r2": {"kills": 1, "slices": [{"seconds": 60, "kills": 1}]}}}]');
 
+-- A history whose cells are all text, as after a COPY
+
+CREATE VIEW cells AS
+SELECT c[1] AS match_id, c[2] AS played_at, c[3] AS player, c[4] AS team, c[5] AS rank, c[6] AS kills,
+       c[7] AS participation, c[8] AS quit, c[9] AS party, c[10] AS slice, c[11] AS seconds, c[12] AS mode
+FROM string_to_table(current_setting('fuzz.history'), E'\n') line, string_to_array(line, ',') c;
+
+CREATE FUNCTION target.history(input text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM set_config('fuzz.history', input, true);
+    PERFORM matchmake.import_history('results', 'cells', statistics => '{kills}');
+    ASSERT NOT EXISTS (SELECT FROM matchmake.ratings WHERE ladder = 'results' AND NOT abs(mu) + sigma < 'Infinity');
+    PERFORM matchmake.void_players('results', '{a}');
+END $$;
+
+CALL sow('history', E'1,2024-02-13,a,1,1,2.5\n1,2024-02-13,b,2,2,n/a\n2.0,2024-02-14 10:00Z,a,1,2,1e2\n2.0,2024-02-14 10:00Z,c,2,2, -3 ',
+    E'x,1700000000,a,red,1,1,0.5,no,1,1,60,m\nx,1700000000,a,red,1,4,0.5,yes,1,2,120,m\nx,1700000000,b,blue,2,0,1,0,,2,120,m');
+
 -- The type histogram
 
 CREATE FUNCTION target.histogram_text(input matchmake.histogram) RETURNS void LANGUAGE plpgsql AS $$

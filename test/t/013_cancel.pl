@@ -45,11 +45,20 @@ my @calls = (
 	[ "raise_uncertainty('l', 1)" ],
 	[ "predict_trade_off('q', points => 200)" ],
 	[ "simulate('q', duration => 3600, warm_up => 0)" ],
-	[ "replay('q', since => now() - interval '10 min', warm_up => 0)" ]);
+	[ "replay('q', since => now() - interval '10 min', warm_up => 0)" ],
+	[ "tune('q')", 1 ],
+	[ "dashboard('q')", qr{</html>} ],
+	[ "activate_novice_model('l', 1)" ],
+	[ "void_match('l', '48')" ],
+	[ "forget_player('n30')", qr/^forgotten-/ ],
+	[ "alter_ladder('l', '{\"model\": \"elo\"}')" ],
+	[ "trim_history()", 4000, "DELETE FROM matchmake_internal.event_batch; SET matchmake.clock = '2099-01-01Z';" ],
+	[ "drop_queue('q')" ],
+	[ "drop_ladder('l')" ]);
 
 for (@calls)
 {
-	my ($call, $expected) = @$_;
+	my ($call, $expected, $set_up) = @$_;
 	my ($name) = $call =~ /(\w+)/;
 	my $attempts = join '', map { <<"SQL" } map { int(2**$_) } 0 .. 16;
 SET LOCAL statement_timeout = $_ \\; SELECT * FROM matchmake.$call;
@@ -61,8 +70,9 @@ SELECT :'state' <> '57014' AS finished \\gset
 \\endif
 SELECT 'cut short, unchanged: ' || (digest() = :'before');
 SQL
-	my (undef, $output) = $node->psql('postgres', "SELECT digest() AS before \\gset\n$attempts", on_error_stop => 0);
-	my ($rows) = $output =~ /\A(?:cut short, unchanged: true\n)+((?!cut short).+)\nfinished 00000\z/s;
+	my (undef, $output) =
+	  $node->psql('postgres', ($set_up // '') . "SELECT digest() AS before \\gset\n$attempts", on_error_stop => 0);
+	my ($rows) = $output =~ /\A(?:cut short, unchanged: true\n)+((?!cut short).*)\nfinished 00000\z/s;
 
 	ok(defined $rows && $rows !~ /cut short/, "$name changes nothing until it finishes") or diag substr($output, 0, 600);
 	like($rows, ref $expected ? $expected : qr/^$expected$/, 'and then does all of its work') if defined $expected;
