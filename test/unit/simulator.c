@@ -146,6 +146,24 @@ tuning_beats_hand_set_rules(void **state)
 	}
 }
 
+/* The equation for prices knows nothing of teams, nor of points that level off within a bucket. */
+static void
+prices_learn_what_their_equation_leaves_out(void **state)
+{
+	Scenario doubles = short_day(2, 0.3, 3), far_apart = short_day(2, 0.3, 3);
+	Scenario *scenarios[] = {&doubles, &far_apart};
+
+	doubles.match.team_size = 2;
+	doubles.match.weights.team_balance = 6;
+	far_apart.traffic.skill_deviation = 70 * far_apart.beta;
+	for (int i = 0; i < (int) lengthof(scenarios); i++)
+	{
+		scenarios[i]->warm_up_hours = 3;
+		assert_true(run(scenarios[i], POLICY_PRICE, NULL, NULL).cost <
+					run(scenarios[i], POLICY_TRUEMATCH, NULL, NULL).cost);
+	}
+}
+
 static void
 refuse_travel(void *context, const Outcome *outcome)
 {
@@ -350,6 +368,32 @@ a_scarce_role_is_not_kept_waiting(void **state)
 	}
 }
 
+static void
+shadow_promises_no_end_to_waiting_for_a_role(void **state)
+{
+	Scenario scenario = short_day(2, 0.4, 1);
+	Role roles[] = {{"tank"}, {"damage"}};
+	Summary summary;
+	RoundReport shadow;
+	Prediction in_force;
+
+	scenario.match.team_size = 2;
+	scenario.match.roles = (SettingList){lengthof(roles), roles};
+	scenario.timeout = 600;
+
+	Simulation simulation = plan_day(&scenario, POLICY_PRICE, 1);
+
+	simulation.settings.mode = TUNING_SHADOW;
+	simulation.tuner = tuner_create(test_host, &simulation.settings);
+	simulation.source = &(Meddler){{next_changed}, simulation.source, few_tanks}.source;
+	simulation.cuts_off = true;
+	assert_int_equal(simulate(test_host, &simulation, &summary), CORE_OK);
+	assert_int_equal(tuner_round(simulation.tuner, simulation.end, &shadow), CORE_OK);
+	assert_int_equal(tuner_predict(simulation.tuner, NULL, &in_force), CORE_OK);
+	assert_true(in_force.overall.wait > 100);
+	assert_near(shadow.predicted.wait, in_force.overall.wait, 0.3 * in_force.overall.wait);
+}
+
 #define BROKEN_REGION 2
 #define BREAKS_AT (1.1 * HOUR)
 #define MENDED_AT (2 * HOUR)
@@ -430,12 +474,14 @@ main(void)
 		cmocka_unit_test(players_queue_again),
 		cmocka_unit_test(a_recording_replays_exactly),
 		cmocka_unit_test(tuning_beats_hand_set_rules),
+		cmocka_unit_test(prices_learn_what_their_equation_leaves_out),
 		cmocka_unit_test(hand_set_rules_hold_and_prices_allow_for_them),
 		cmocka_unit_test(promises_are_kept),
 		cmocka_unit_test(a_split_population_is_tuned_by_kind),
 		cmocka_unit_test(the_weight_of_win_rate_evens_it_out),
 		cmocka_unit_test(a_ticket_may_care_more_about_latency),
 		cmocka_unit_test(a_scarce_role_is_not_kept_waiting),
+		cmocka_unit_test(shadow_promises_no_end_to_waiting_for_a_role),
 		cmocka_unit_test(an_alarm_rises_within_two_rounds_and_ends),
 		cmocka_unit_test(a_long_run_stays_small_and_can_be_stopped),
 	};

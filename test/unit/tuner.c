@@ -338,6 +338,20 @@ the_grid_finds_any_scale_despite_an_outlier(void **state)
 }
 
 static void
+many_outliers_do_not_stretch_the_grid(void **state)
+{
+	Scenario scenario = steady(2, 1, 1);
+	TunerSettings settings = settings_of(&scenario, POLICY_PRICE, TUNING_LIVE);
+	Tuner *tuner = tuner_create(test_host, &settings);
+	PopulationCell *cells;
+
+	for (int pass = 0; pass < 200; pass++)
+		pair_matches(tuner, &scenario, pass, 0, pass % 12 == 11 ? 1e6 : 1);
+	tuner_population(tuner, &cells);
+	assert_true(cells[0].skill_to - cells[0].skill_from < 1);
+}
+
+static void
 a_region_gets_its_own_shape(void **state)
 {
 	Scenario scenario = steady(2, 1, 1);
@@ -491,6 +505,7 @@ main(void)
 		cmocka_unit_test(shadow_solves_but_lets_the_rules_decide),
 		cmocka_unit_test(frozen_rules_stay_until_others_are_adopted),
 		cmocka_unit_test(the_grid_finds_any_scale_despite_an_outlier),
+		cmocka_unit_test(many_outliers_do_not_stretch_the_grid),
 		cmocka_unit_test(a_region_gets_its_own_shape),
 		cmocka_unit_test(the_curve_trades_wait_for_predictability),
 		cmocka_unit_test(derived_weights_make_the_rule_best),

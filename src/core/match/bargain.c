@@ -11,19 +11,22 @@
  *   so the group must be cheaper to be worth taking now.
  *
  * Most searches under prices end in nothing. A greedy search with swaps, on a table of all pairs
- * and with no regard for rules or teams, is enough where there are no rules or parties. Elsewhere
- * it says in which regions the careful search can be spared.
+ * and with no regard for rules or teams, is mostly enough where there are no rules or parties.
+ * Elsewhere it says in which regions the careful search can be spared.
  */
 #include "core/match/index.h"
 #include "core/match/rule.h"
 
 #define BOARD_SIZE 128
 #define SWAP_ROUNDS 3
-#define MOST_DISCOUNT 0.6  /* of a price, for company */
-#define COMPANY_RANGE 1.15 /* of two prices: a dearer partner is no company */
+#define MOST_DISCOUNT 0.6 /* of a price, for company */
+#define COMPANY_RANGE 1.2 /* of two prices: a dearer partner is no company */
 
 /* Swaps do not save this share of the prices. */
 #define HOPELESS 0.4
+
+/* Teams that cost this share of the prices are worth a search that allows for them. */
+#define DEAR_TEAMS 0.05
 
 #define ABSENT 1e30f
 
@@ -122,7 +125,8 @@ make_board(Pass *pass)
 
 /*
  * Fills an entry's row of pairs, and returns its company: over the others, their two prices times
- * the square of the share that would be left of them if the two met.
+ * the square of the share that would be left of them if the two met. Latency counts twice, since
+ * those far away are likelier to leave with their own neighbours.
  */
 static float
 fill_row(Pass *pass, int own, const float *present)
@@ -140,7 +144,7 @@ fill_row(Pass *pass, int own, const float *present)
 		Floats points = points_of(lanes_at(board->skills, i) - skill);
 		Floats sizes = lanes_at(board->sizes, i);
 		Floats both = lanes_at(board->prices, i) + price + 1e-6f;
-		Floats left = 1 - (per_point * points * sizes + lanes_at(latencies, i)) /
+		Floats left = 1 - (per_point * points * sizes + 2 * lanes_at(latencies, i)) /
 							  (both * sizes * (float) COMPANY_RANGE);
 		Mask alike = lanes_at(board->kinds, i) == kind;
 
@@ -317,7 +321,8 @@ offer_trial(Pass *pass, const Trial *trial, double cost)
 }
 
 /*
- * Where any group is legal this search is enough. Otherwise it says if the careful one is needed.
+ * Where any group is legal and its teams cost little, this search is enough. Returns whether the
+ * careful one is needed.
  */
 static bool
 try_region(Pass *pass, int region, bool all_legal)
@@ -349,16 +354,19 @@ try_region(Pass *pass, int region, bool all_legal)
 		players += (int) board->sizes[pick.entry];
 	}
 
+	double hoped = INFINITY;
+
 	for (int round = 0;; round++)
 	{
 		Estimate found = estimate(pass, &trial);
 
+		hoped = Min(hoped, found.hesitant + DEAR_TEAMS * found.prices);
 		if (all_legal && found.hesitant < pass->best.cost)
 			offer_trial(pass, &trial, found.cost);
 		if (!all_legal && found.hesitant < 0)
 			return true;
 		if (round == SWAP_ROUNDS || found.cost > HOPELESS * found.prices || !swap_member(&trial))
-			return false;
+			return all_legal && seats > pass->full.teams && hoped < pass->best.cost;
 	}
 }
 

@@ -13,18 +13,14 @@
 #define POLISH_EFFORT 100000
 
 double
-skill_window(const Pass *pass, double wait)
+allowed_skill_gap(const MatchSettings *settings, int seats, double wait)
 {
-	double window = curve_at(&pass->settings->skill_gap, wait);
+	double gap = curve_at(&settings->skill_gap, wait);
 
 	/* With teams of one, the gap between teams is the gap between tickets. */
-	if (pass->full.seats == pass->full.teams)
-	{
-		double team_gap = curve_at(&pass->settings->team_gap, wait);
+	double team_gap = seats == match_teams(settings) ? curve_at(&settings->team_gap, wait) : gap;
 
-		return Min(window, team_gap);
-	}
-	return window;
+	return Min(gap, team_gap);
 }
 
 double

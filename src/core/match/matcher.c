@@ -151,8 +151,7 @@ set_anchor(Pass *pass, const Entry *anchor)
 	pass->window = skill_window(pass, anchor->wait);
 	pass->found = false;
 	pass->cut_short = false;
-	pass->best.cost =
-		pass->binding != NULL && pass->binding->price != NULL ? PRICE_TOLERANCE : INFINITY;
+	pass->best.cost = is_priced(pass) ? PRICE_TOLERANCE : INFINITY;
 }
 
 /* The entries of the tickets that are new, or NULL if the marks cannot be used. */
@@ -277,13 +276,12 @@ match_anchors(Pass *pass)
 	SkillIndex *index = &pass->index;
 	int new_count = 0;
 	int *new_entries = list_new_entries(pass, &new_count);
-	bool has_prices = pass->policy != NULL && pass->policy->price != NULL;
+	bool tuned = pass->policy != NULL;
 	Credit credit = starting_credit(pool);
 	bool is_oldest = true;
 
 	pass->passed_over = false;
-	if (new_entries != NULL && !has_prices && pass->full.seats > 2 &&
-		new_count * FEW_NEW < pool->count)
+	if (new_entries != NULL && !tuned && pass->full.seats > 2 && new_count * FEW_NEW < pool->count)
 		new_count = keep_fruitful(pass, new_entries, new_count);
 
 	for (int i = 0; i < pool->count && index->players >= pass->fewest_seats; i++)
@@ -302,11 +300,11 @@ match_anchors(Pass *pass)
 		if (position < 0 || !is_waiting(index, position))
 			continue;
 
-		/* Under prices the new ticket picks its match. Otherwise the oldest it enables does. */
+		/* Under a policy the new ticket picks its match. Otherwise the oldest it enables does. */
 		bool stale = new_entries != NULL && !is_impatient(pass, ticket) &&
 					 (ticket->searched || !is_listed(new_entries, new_count, position));
 
-		if (credit.to_find >= (pass->far_sighted ? -MOST_CREDIT : 0) && !(stale && has_prices))
+		if (credit.to_find >= (pass->far_sighted ? -MOST_CREDIT : 0) && !(stale && tuned))
 		{
 			set_anchor(pass, &index->entries[position]);
 			if (!stale || has_new_neighbour(pass, new_entries, new_count))
@@ -314,7 +312,7 @@ match_anchors(Pass *pass)
 			if (must_stop(pass) || (pass->ignores_marks && new_entries != NULL))
 				return;
 		}
-		pass->passed_over |= stale && has_prices;
+		pass->passed_over |= stale && tuned;
 		is_oldest &= !is_waiting(index, position);
 	}
 }

@@ -125,6 +125,9 @@ extern int match_team_size(const MatchSettings *settings, int team);
 extern int largest_team(const MatchSettings *settings);
 extern int match_size(const MatchSettings *settings);
 
+/* The widest gap in skill that the rules allow at this wait; seats is match_size(). */
+extern double allowed_skill_gap(const MatchSettings *settings, int seats, double wait);
+
 /* One player's value of one attribute. Labels number the pool's strings from 0. */
 typedef struct AttributeValue
 {
@@ -273,6 +276,7 @@ typedef struct Match
 	int teams;			   /* fewer than match_teams() in a short-handed match */
 	int opening;		   /* the running match that these tickets join, or NO_OPENING */
 	const int32 *choices;  /* the label chosen for each "overlap" rule, or NO_LABEL */
+	double surplus;		   /* what its prices left over; 0 if none decided it */
 } Match;
 
 typedef struct MatchList

@@ -217,7 +217,6 @@ extern bool shape_is_allowed(const MatchSettings *settings, double wait, const S
 extern int fewest_teams(const MatchSettings *settings, double wait);
 
 /* judge.c */
-extern double skill_window(const Pass *pass, double wait);
 extern double team_gap_limit(const Pass *pass, const Group *group);
 extern bool parties_may_fit(const Group *group);
 extern bool may_join(Pass *pass, const Group *group, const Entry *entry);
@@ -260,6 +259,19 @@ must_stop(Pass *pass)
 		pass->stopped = pass->stopped || pass->host->should_stop(pass->host);
 	}
 	return pass->stopped;
+}
+
+static inline double
+skill_window(const Pass *pass, double wait)
+{
+	return allowed_skill_gap(pass->settings, pass->full.seats, wait);
+}
+
+/* Whether the anchor's match must be worth its prices. */
+static inline bool
+is_priced(const Pass *pass)
+{
+	return pass->binding != NULL && pass->binding->price != NULL;
 }
 
 static inline int

@@ -228,6 +228,7 @@ record_match(Pass *pass, GroupLineup *lineup)
 		.placements = recorder->next,
 		.teams = lineup->shape.teams,
 		.opening = opening != NULL ? (int) (opening - pass->pool->openings) : NO_OPENING,
+		.surplus = opening == NULL && is_priced(pass) ? -lineup->cost : 0,
 	};
 	recorder->next += match->count;
 

@@ -16,6 +16,9 @@
 #define REFINE_WORK 60000
 #define PRICED_REFINE_WORK 1500
 
+/* Where legal matches are easy to find, one that is worth its price is found soon or seldom. */
+#define PRICED_EFFORT 10000
+
 static Search *
 get_search(Pass *pass)
 {
@@ -41,7 +44,6 @@ static void
 reach_leaf(Search *search, double cost)
 {
 	Pass *pass = search->pass;
-	bool priced = pass->binding != NULL && pass->binding->price != NULL;
 
 	if (offer_group(pass, search->group, cost) && !search->thorough)
 	{
@@ -54,8 +56,8 @@ reach_leaf(Search *search, double cost)
 
 	/* Effort is for finding a legal match. One that is merely too dear gets no more of it. */
 	if (pass->found || cost >= pass->best.cost)
-		search->deadline =
-			Min(search->deadline, pass->work + (priced ? PRICED_REFINE_WORK : REFINE_WORK));
+		search->deadline = Min(search->deadline,
+							   pass->work + (is_priced(pass) ? PRICED_REFINE_WORK : REFINE_WORK));
 }
 
 /* The candidate that is cheapest per player, if its pairs to come are like those so far. */
@@ -195,7 +197,7 @@ may_have_missed(const Search *search)
 
 	if (pass->found || !pass->cut_short)
 		return false;
-	if (pass->binding != NULL && pass->binding->price != NULL)
+	if (is_priced(pass))
 		return pass->unsplittable || (out_of_effort && !search->descended);
 	return pass->unsplittable || out_of_effort || pass->checks_groups || checks_pairs(pass);
 }
@@ -218,7 +220,7 @@ search_region(Search *search, int region, int64 effort)
 	if (!has_supply(pass, region))
 		return;
 	make_shortlist(search);
-	if (!pass->found && pass->binding == NULL && is_known_in_vain(search))
+	if (!pass->found && !is_priced(pass) && is_known_in_vain(search))
 		return;
 
 	/* However little the effort, there is enough to finish the first descent. */
@@ -253,9 +255,11 @@ search_groups(Pass *pass, int64 effort, bool thorough)
 {
 	Search *search = get_search(pass);
 	bool has_prices = pass->policy != NULL && pass->policy->price != NULL;
-	bool priced = has_prices && pass->binding != NULL && pass->anchor->home != NO_REGION;
+	bool priced = is_priced(pass) && pass->anchor->home != NO_REGION;
 	RegionSet regions = pass->regions;
 
+	if (is_priced(pass) && pass->checks.count == 0 && pass->settings->team_gap.count == 0)
+		effort = Min(effort, PRICED_EFFORT);
 	search->thorough = thorough;
 	search->tried = (RegionSet){0};
 	search->group = start_draft(pass);

@@ -206,6 +206,8 @@ learn_outcome(Tuner *tuner, const Note *note, double *predicted)
 	/* The rules were solved for the typical kind and weights: only such tickets correct them. */
 	bool typical = thin < TYPICAL_THINNESS && note->weights_key == 0;
 
+	if (typical)
+		learn_surplus(tuner, note, band_of((int) place), wait);
 	for (int metric = 0; metric < (note->event == MATCHED ? METRICS : WAIT + 1); metric++)
 	{
 		LineSums *fit = &memory->lessons.fits[metric];
@@ -263,21 +265,40 @@ age_lessons(Memory *memory, double seconds)
 	}
 }
 
+/*
+ * A policy only narrows the hand-set rules, so it cannot shorten a wait that they cause and that
+ * the predictor does not see, as for a scarce role.
+ */
+static double
+unexplained_wait(const Lessons *under_rules)
+{
+	const LineSums *sums = &under_rules->fits[WAIT];
+
+	return clamp((sums->y - sums->x) / (sums->weight + 1e-9), 0, MAX_SECONDS);
+}
+
 /* Forgets what was learned under another policy or shape, and fits the lines to the rest. */
 void
 review_lessons(Tuner *tuner, int policy)
 {
 	Memory *memory = tuner->memory;
+	Lessons *lessons = &memory->lessons;
 	const MatchSettings *match = tuner->settings.match;
-	uint32 key = (match_size(match) * (MAX_MATCH_PLAYERS + 1) + match_teams(match)) * 16 + policy;
+	uint32 shape = (match_size(match) * (MAX_MATCH_PLAYERS + 1) + match_teams(match)) * 16;
 
-	if (memory->lessons_key != key)
+	if (memory->lessons_key != shape + policy)
 	{
-		memory->lessons_key = key;
-		memory->lessons = (Lessons){0};
+		double carried =
+			memory->lessons_key == shape + POLICY_RULES ? unexplained_wait(lessons) : 0;
+
+		memory->lessons_key = shape + policy;
+		*lessons = (Lessons){.unexplained_wait = carried};
 		for (int row = 0; row < tuner->rows; row++)
 			memory->rows[row].lessons = (RegionLessons){0};
 	}
 	for (int metric = 0; metric < METRICS; metric++)
-		memory->lessons.lines[metric] = fit_line(&memory->lessons.fits[metric], metric);
+		lessons->lines[metric] = fit_line(&lessons->fits[metric], metric);
+	lessons->lines[WAIT].shift +=
+		lessons->unexplained_wait * exp(-lessons->p90.count / TALLY_PRIOR);
+	review_surpluses(lessons->surpluses, match_size(match));
 }

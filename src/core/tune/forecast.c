@@ -5,7 +5,7 @@
 #include "core/tune/market.h"
 
 /* A ticket is overdue after this many times its expected wait, and these seconds. */
-#define OVERDUE_WAITS 3.0
+#define OVERDUE_WAITS 4.0
 #define OVERDUE_SECONDS 5.0
 
 /* The mean of an exponential wait that is cut off. */

@@ -173,17 +173,6 @@ release_market(Market *market)
 	host->release(host, market);
 }
 
-double
-allowed_gap(const Market *market, double wait)
-{
-	const MatchSettings *settings = market->settings;
-	double gap = curve_at(&settings->skill_gap, wait);
-
-	/* Between teams of one, the gap between teams is the gap between players. */
-	return market->seats == match_teams(settings) ? fmin(gap, curve_at(&settings->team_gap, wait))
-												  : gap;
-}
-
 void
 shares_within(const Market *market, double gap, float *shares)
 {
@@ -209,7 +198,7 @@ typical_longest_wait(const Market *market)
 double
 typical_gap(const Market *market)
 {
-	return allowed_gap(market, typical_longest_wait(market));
+	return allowed_skill_gap(market->settings, market->seats, typical_longest_wait(market));
 }
 
 double

@@ -58,9 +58,6 @@ link_between(const Market *market, int row, int other)
 	return &market->links[row * market->rows + other];
 }
 
-/* The widest gap in skill that the hand-set rules allow at this wait. */
-extern double allowed_gap(const Market *market, double wait);
-
 /* What the hand-set rules allow a ticket whose wait is typical: a gap, and a share of a region. */
 extern double typical_gap(const Market *market);
 extern double typical_reach(const Market *market, int row, int other);

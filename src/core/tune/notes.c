@@ -152,6 +152,7 @@ note_match(Tuner *tuner, const Pool *pool, const Match *match, bool learns)
 						.actual[WAIT] = Max(ticket->wait, 0)};
 		Note *note = learns ? take_note(tuner, MATCHED, ticket) : &counted;
 
+		note->surplus = learns ? share_of_surplus(pool, match, seat) : 0;
 		note->actual[PREDICTABILITY] = seat->metrics.predictability;
 		note->actual[TEAM_BALANCE] = seat->metrics.team_balance;
 		note->actual[LATENCY] = seat->metrics.latency;

@@ -14,6 +14,7 @@
 
 #define FIRST_DEVIATION 2.0	 /* in betas; it counts as two players */
 #define LEAST_DEVIATION 0.25 /* in betas, since new players all have one skill */
+#define FENCE_SPANS 3.0
 #define TICKETS_AFTER_LEAP 10.0
 
 static void
@@ -164,10 +165,17 @@ grid_for_sample(SkillSample *sample, double beta)
 	double mean = 0, squares = 2 * (FIRST_DEVIATION * beta) * (FIRST_DEVIATION * beta);
 
 	sort_skills(skills, count);
+
+	/* So do any more that lie far beyond the middle four fifths. */
+	double low = skills[count / 10], high = skills[count - 1 - count / 10];
+	double fence = FENCE_SPANS * (high - low + FIRST_DEVIATION * beta);
+
+	low = Max(skills[extremes], low - fence);
+	high = Min(skills[count - 1 - extremes], high + fence);
 	for (int i = 0; i < count; i++)
-		mean += clamp(skills[i], skills[extremes], skills[count - 1 - extremes]) / count;
+		mean += clamp(skills[i], low, high) / count;
 	for (int i = 0; i < count; i++)
-		squares += pow(clamp(skills[i], skills[extremes], skills[count - 1 - extremes]) - mean, 2);
+		squares += pow(clamp(skills[i], low, high) - mean, 2);
 
 	double width =
 		fmax(sqrt(squares / (count + 1)), LEAST_DEVIATION * beta) / BUCKETS_PER_DEVIATION;

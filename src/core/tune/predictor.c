@@ -51,10 +51,10 @@ plan_steps(const Market *market, Step *steps)
 	{
 		double next =
 			i == count - 1 ? INFINITY : FIRST_STEP * pow(end / FIRST_STEP, i / (MAX_STEPS - 2.0));
+		double middle = isinf(next) ? end : (start + next) / 2;
 
 		steps[i] = (Step){.start = start, .seconds = next - start};
-		shares_within(market, allowed_gap(market, isinf(next) ? end : (start + next) / 2),
-					  steps[i].allowed);
+		shares_within(market, allowed_skill_gap(settings, market->seats, middle), steps[i].allowed);
 		start = next;
 	}
 	return count;

@@ -9,7 +9,7 @@
  *
  * The left side is what waiting gains in a second. For one against one, with kappa the second that
  * it costs, this is Bellman's equation for a ticket that waits alone. Rivals for the same arrivals
- * raise kappa a little, and larger matches raise it more.
+ * raise kappa a little, and larger matches raise it more. surplus.c corrects it from the traffic.
  */
 #include "core/tune/market.h"
 
@@ -18,15 +18,13 @@
 #define FIRST_PRICE 20.0
 
 /* All of these were found by simulation; docs/tuning-method.md says how. */
-#define DUEL_KAPPA 1.2
-#define KAPPA_PER_SEAT 0.42
+#define KAPPA_PER_SEAT 0.4 /* and for one seat more */
 
 /* Beyond this many seats there is ever less to gain by choosing among players. */
 #define LARGE_MATCH 25.0
 
-#define TRAVEL 1.0
 #define LONE_MARKUP 1.22
-#define COMPANY 0.39
+#define COMPANY 0.48
 #define HESITATION 0.65
 
 /* An overdue ticket's price grows by this share of each second. */
@@ -53,17 +51,10 @@ price_gaps(const Market *market, const Rules *rules, PairCosts *costs)
 	}
 }
 
-/*
- * A pair can split the way between two regions, but in a group a lone traveller goes all of it.
- * That happens where travel is dear beside the usual cost, and so rare.
- */
 static float
 latency_cost(const Market *market, int row, int other)
 {
-	double cost = 2 * market->settings->weights.latency * link_between(market, row, other)->excess;
-	double usual = market->tuner->forecast->head.overall.cost;
-
-	return market->seats > 2 ? cost * (1 + TRAVEL * cost / (cost + usual + 1e-9)) : cost;
+	return 2 * market->settings->weights.latency * link_between(market, row, other)->excess;
 }
 
 static float
@@ -82,7 +73,7 @@ typedef struct Solver
 	Rules *rules;
 	PairCosts costs;
 	float allowed[DISTANCES];
-	double kappa;
+	double kappas[SKILL_BANDS];
 	double ceiling;
 } Solver;
 
@@ -144,7 +135,7 @@ step_prices(Solver *solver, int row)
 	for (int own = 0; own < SKILL_BUCKETS; own++)
 	{
 		double price = prices[own];
-		double step = (solver->kappa - gains[own]) / (slopes[own] + 1e-30);
+		double step = (solver->kappas[band_of(own)] - gains[own]) / (slopes[own] + 1e-30);
 
 		prices[own] = clamp(price + clamp(step, -price / 2, price / 2 + 1), 1e-4, solver->ceiling);
 		largest = Max(largest, fabs(prices[own] - price) / price);
@@ -157,11 +148,11 @@ solve_prices(const Market *market, Rules *rules, bool thorough)
 {
 	Host *host = market->tuner->host;
 	Solver solver = {.market = market, .rules = rules};
+	double kappa = KAPPA_PER_SEAT * (market->seats + 1) * market->party_size *
+				   sqrt(Max(market->seats / LARGE_MATCH, 1));
 
-	solver.kappa =
-		(market->seats > 2 ? KAPPA_PER_SEAT * market->seats : DUEL_KAPPA) * market->party_size;
-
-	solver.kappa *= sqrt(Max(market->seats / LARGE_MATCH, 1));
+	for (int band = 0; band < SKILL_BANDS; band++)
+		solver.kappas[band] = kappa * exp(market->tuner->memory->lessons.surpluses[band].log_kappa);
 
 	/* No price is above the cost of waiting until the ticket expires. */
 	solver.ceiling = market->tuner->settings.timeout +
@@ -250,15 +241,18 @@ price_groups(const Market *market, const Rules *rules, int row, double *factors)
 
 /*
  * One who weighs the same match as dearer can expect a dearer one, though less than in proportion.
+ * Caring much for latency adds little: matches then go to that player's region.
  */
 static double
-own_weights_factor(const Tuner *tuner, const Weights *own)
+own_weights_factor(const Tuner *tuner, Weights own)
 {
+	const Weights *usual = &tuner->settings.match->weights;
 	const Outlook *overall = &tuner->forecast->head.overall;
 	double wait = overall->wait + 1e-6;
 
-	return sqrt((wait + weighted_cost(own, &overall->metrics)) /
-				(wait + weighted_cost(&tuner->settings.match->weights, &overall->metrics)));
+	own.latency = Min(own.latency, 2 * usual->latency);
+	return sqrt((wait + weighted_cost(&own, &overall->metrics)) /
+				(wait + weighted_cost(usual, &overall->metrics)));
 }
 
 static double
@@ -276,7 +270,7 @@ ticket_price(const Policy *policy, const Ticket *ticket)
 	if (ticket->kind_key != 0)
 		price *= thinness(&tuner->forecast->head, ticket->kind_key);
 	if (ticket->weights != NULL)
-		price *= own_weights_factor(tuner, ticket->weights);
+		price *= own_weights_factor(tuner, *ticket->weights);
 	return clamp(price + AGEING * overdue(tuner, ticket, skill), 0, MAX_SECONDS);
 }
 

@@ -4,7 +4,8 @@
  *
  * rates.c and population.c count who comes. market.c turns that into the numbers that a policy
  * (price.c, truematch.c) solves over and predictor.c predicts from. corrections.c learns how far
- * off the predictions are, watch.c raises alarms, and tuner.c runs the loop.
+ * off the predictions are and surplus.c how far off the prices, watch.c raises alarms, and tuner.c
+ * runs the loop.
  *
  * Tables have a row for each region, after row 0 for tickets that can play anywhere.
  */
@@ -127,6 +128,7 @@ typedef struct Note
 	float unwatched; /* seconds of its wait that watch.c has not counted yet */
 	float actual[METRICS];
 	uint32 weights_key;
+	float surplus; /* each player's share of the match's */
 	double skill;
 } Note;
 
@@ -178,7 +180,13 @@ typedef struct Drift
 	double count, log_factor;
 } Drift;
 
-/* All that has been learned about the predictions under one policy. */
+/* What waiting has cost and earned since the last solution, and the factor on kappa. */
+typedef struct Surplus
+{
+	double waited, earned, log_kappa;
+} Surplus;
+
+/* All that has been learned under one policy. */
 typedef struct Lessons
 {
 	LineSums fits[METRICS];
@@ -189,6 +197,8 @@ typedef struct Lessons
 	uint32 class_keys[KEY_SLOTS];
 	Drift p90;
 	Drift size_p90[PARTY_SIZES];
+	Surplus surpluses[SKILL_BANDS];
+	double unexplained_wait; /* under the hand-set rules alone, when the policy took over */
 } Lessons;
 
 typedef struct RegionLessons
@@ -380,6 +390,11 @@ extern void forecast_factors(const Memory *memory, ForecastHead *head);
 extern void learn_outcome(Tuner *tuner, const Note *note, double *predicted);
 extern void age_lessons(Memory *memory, double seconds);
 extern void review_lessons(Tuner *tuner, int policy);
+
+/* surplus.c */
+extern double share_of_surplus(const Pool *pool, const Match *match, const Placement *seat);
+extern void learn_surplus(Tuner *tuner, const Note *note, int band, double mean_wait);
+extern void review_surpluses(Surplus *surpluses, int seats);
 
 /* watch.c */
 extern void watch_waiting(Tuner *tuner, const Pool *pool, double seconds);

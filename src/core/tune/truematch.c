@@ -18,11 +18,12 @@ enum
 };
 
 /*
- * The model flatters groups, and most of all those across regions: the slope of each cost is
- * steeper than the learned scale of its mean. These two were found by simulation.
+ * The model flatters groups: the slope of each cost is steeper than the learned scale of its mean.
+ * That holds most for travel where it is dear and so rare. These were found by simulation.
  */
 #define GROUP_WAIT_FACTOR 1.15
-#define MOST_LATENCY_FACTOR 1.6
+#define CHEAP_TRAVEL_FACTOR 0.45
+#define DEAR_TRAVEL_FACTOR 6.0
 
 /* A team may be as uneven as this share of the mean wait is worth. */
 #define TEAM_LIMIT_WAITS 0.8
@@ -146,6 +147,23 @@ minimise(Problem *problem, double *x, int evaluations, double step, bool *stoppe
 	return fmin(found, cost);
 }
 
+/* By what the way to the nearest other region costs, beside the usual cost. */
+static double
+group_travel_factor(const Problem *problem)
+{
+	const Market *market = problem->market;
+	double cost = 0;
+
+	for (int row = 0; row < market->rows; row++)
+		if (problem->near[row].count > 0)
+			cost += 2 * market->settings->weights.latency * market->supply[row].rate /
+					market->rate * link_between(market, row, problem->near[row].rows[0])->excess;
+
+	double share = cost / (cost + market->tuner->forecast->head.overall.cost + 1e-9);
+
+	return CHEAP_TRAVEL_FACTOR + DEAR_TRAVEL_FACTOR * share * share;
+}
+
 static void
 pose_problem(const Market *market, const Rules *rules, Problem *problem)
 {
@@ -165,9 +183,6 @@ pose_problem(const Market *market, const Rules *rules, Problem *problem)
 	problem->point_cost =
 		lines[PREDICTABILITY].scale *
 		(weights->predictability + rules->surcharge + weights->team_balance * team_share);
-	problem->latency_cost =
-		weights->latency * clamp(lines[LATENCY].scale, 0.5, 2 * MOST_LATENCY_FACTOR) *
-		(market->seats > 2 ? clamp(lines[LATENCY].scale, 1, MOST_LATENCY_FACTOR) : 1);
 	problem->gap_per_latency = weights->latency / (100 * problem->point_cost + 1e-6);
 	tabulate_gaps(market, &problem->table);
 	for (int row = 0; row < market->rows; row++)
@@ -176,6 +191,9 @@ pose_problem(const Market *market, const Rules *rules, Problem *problem)
 			problem->slot[row] = problem->count++;
 			survey_neighbourhood(market, row, &problem->near[row]);
 		}
+	problem->latency_cost =
+		weights->latency *
+		(market->seats > 2 ? group_travel_factor(problem) : clamp(lines[LATENCY].scale, 0.5, 3));
 }
 
 static void
