@@ -122,7 +122,6 @@ best_window(const Trial *trial, double *knobs, int count)
 	double logs[KNOBS], cost;
 
 	search.seeds = 1;
-	search.scenario.warm_up_hours = 0.5;
 	for (int i = 0; i < count; i++)
 		logs[i] = log(knobs[i]);
 	nlopt_set_min_objective(optimizer, window_cost, &search);
@@ -188,16 +187,15 @@ best_static(const Trial *trial)
 	double least = INFINITY;
 	Score best = {.all.cost = INFINITY};
 
-	search.scenario.warm_up_hours = 0.5;
 	for (int i = 0; i < (int) lengthof(limits); i++)
 	{
 		rough[i] = rough_gap(search, limits[i]);
 		least = Min(least, rough[i].cost);
 	}
 	for (int i = 0; i < (int) lengthof(limits); i++)
-		for (int step = -3; step <= 3 && rough[i].cost < 1.015 * least; step++)
+		for (int step = -4; step <= 4 && rough[i].cost < 1.015 * least; step++)
 		{
-			double knobs[KNOBS] = {rough[i].knobs[GAP] * pow(1.1, step), limits[i]};
+			double knobs[KNOBS] = {rough[i].knobs[GAP] * pow(1.06, step), limits[i]};
 			Score score = run_window(search, knobs, 1);
 
 			best = score.all.cost < best.all.cost ? score : best;
@@ -214,7 +212,6 @@ hand_set(Trial trial)
 
 	trial.scenario.match.skill_gap = (Curve){lengthof(gap), gap};
 	trial.scenario.match.max_latency = (Curve){lengthof(latency), latency};
-	trial.scenario.warm_up_hours = 0.5;
 	return run_trial(&trial, POLICY_RULES, 1);
 }
 
