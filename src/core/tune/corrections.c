@@ -270,11 +270,24 @@ age_lessons(Memory *memory, double seconds)
  * the predictor does not see, as for a scarce role.
  */
 static double
-unexplained_wait(const Lessons *under_rules)
+unexplained_wait(const Tuner *under_rules)
 {
-	const LineSums *sums = &under_rules->fits[WAIT];
+	double most = 2 * under_rules->settings.timeout;
+	double players = 1e-9, sum = 0;
 
-	return clamp((sums->y - sums->x) / (sums->weight + 1e-9), 0, MAX_SECONDS);
+	for (int row = 0; row < under_rules->rows; row++)
+	{
+		const RegionMemory *region = &under_rules->memory->rows[row];
+		const float *waits = under_rules->forecast->rows[row].waits;
+
+		for (int bucket = 0; bucket < SKILL_BUCKETS; bucket++)
+		{
+			players += region->players[bucket];
+			sum += region->players[bucket] *
+				   (Min(waits[bucket], most) - Min(region->raw.of[WAIT][bucket], most));
+		}
+	}
+	return clamp(sum / players, 0, most);
 }
 
 /* Forgets what was learned under another policy or shape, and fits the lines to the rest. */
@@ -288,8 +301,7 @@ review_lessons(Tuner *tuner, int policy)
 
 	if (memory->lessons_key != shape + policy)
 	{
-		double carried =
-			memory->lessons_key == shape + POLICY_RULES ? unexplained_wait(lessons) : 0;
+		double carried = memory->lessons_key == shape + POLICY_RULES ? unexplained_wait(tuner) : 0;
 
 		memory->lessons_key = shape + policy;
 		*lessons = (Lessons){.unexplained_wait = carried};
