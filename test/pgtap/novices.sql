@@ -181,6 +181,9 @@ UPDATE matchmake_internal.novice_model SET bytes = set_bit(bytes, 9999, 1 - get_
 SELECT is(count(*), 2::bigint, 'a damaged model loses no result')
 FROM matchmake.record_result('imported', '{n595,n594}', '{1,2}', '{1,2}');
 SELECT is(skill, mu, 'and gives no estimate') FROM matchmake.ratings WHERE ladder = 'imported' AND player = 'n595';
+SELECT matchmake.create_queue('damaged', '{"ladder": "imported", "policy": "rules"}'),
+       matchmake.enqueue('damaged', '{first}'), matchmake.enqueue('damaged', '{second}'), matchmake.tick('damaged') \g /dev/null
+SELECT is(skill, 25::float8, 'nor does it keep a debutant from a match') FROM matchmake.match_players WHERE player = 'first';
 SELECT is(damage, 'Its checksum is wrong.', 'the view says so') FROM matchmake.novice_models WHERE ladder = 'imported' AND active;
 SELECT throws_ok($$SELECT matchmake.activate_novice_model('imported', 2)$$, 'XX001');
 SELECT is(bool_or(activated), true, 'training replaces it') FROM matchmake.train_novice_model('imported', only_one('linear'));
