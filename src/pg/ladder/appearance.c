@@ -5,12 +5,13 @@
 #include "pg/ladder/result.h"
 
 #include "lib/stringinfo.h"
+#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "pg/argument.h"
 
 /* A batch ends at this many appearances, or when one player's would no longer make a small row. */
-#define BATCH_APPEARANCES (1 << 23)
+#define BATCH_APPEARANCES 8000000
 #define PLAYER_APPEARANCES 200
 
 enum
@@ -20,28 +21,31 @@ enum
 	APPEARANCE_MATCH_IDS
 };
 
-/* Each player's appearances in the batch are a chain, from the latest back. */
 typedef struct Appearance
 {
-	int64 match_id;
 	int32 player;
-	uint32 previous : 24; /* the position of the player's one before */
-	uint32 ordinal : 8;	  /* among the player's, from 1 */
+	int32 match; /* its position in the batch */
 } Appearance;
 
 struct Appearances
 {
 	const Roster *roster;
 	Store *store;
-	Appearance *items;
-	int count;
-	int capacity;
+
+	/* The batch so far. */
+	StringInfoData match_ids; /* of int64 */
+	StringInfoData items;	  /* of Appearance */
+	StringInfoData players;	  /* of int32, each once */
 	bool is_full;
 
-	/* For each player, the position of their latest. It is stale unless that item is theirs. */
-	int32 *latest;
-	int32 players;
+	int32 *counts; /* for each player of the roster, their appearances in the batch */
+	int32 capacity;
 };
+
+#define list_of(type, buffer) ((type *) (buffer).data)
+#define length_of(type, buffer) ((buffer).len / (int) sizeof(type))
+#define append_to(buffer, value)                                                                   \
+	appendBinaryStringInfoNT(&(buffer), (const char *) &(value), sizeof(value))
 
 Appearances *
 appearances_open(const Roster *roster)
@@ -50,89 +54,104 @@ appearances_open(const Roster *roster)
 
 	*appearances = (Appearances){.roster = roster,
 								 .store = store_open("appearance", STORE_WRITE),
-								 .items = palloc(roster->capacity * sizeof(Appearance)),
-								 .capacity = roster->capacity,
-								 .latest = palloc0(roster->capacity * sizeof(int32)),
-								 .players = roster->capacity};
+								 .counts = palloc0(roster->capacity * sizeof(int32)),
+								 .capacity = roster->capacity};
+	initStringInfo(&appearances->match_ids);
+	initStringInfo(&appearances->items);
+	initStringInfo(&appearances->players);
 	return appearances;
 }
 
 static void
-write_player(const Appearances *appearances, int32 player)
+write_player(const Appearances *appearances, int32 player, const int32 *matches, int count)
 {
-	const Appearance *item = &appearances->items[appearances->latest[player]];
+	const int64 *match_ids = list_of(int64, appearances->match_ids);
 	int64 ids[PLAYER_APPEARANCES];
-	int count = item->ordinal;
 
-	for (int i = count - 1; i >= 0; i--, item = &appearances->items[item->previous])
-		ids[i] = item->match_id;
+	for (int i = 0; i < count; i++)
+		ids[i] = match_ids[matches[i]];
 
 	Row *row = store_new_row(appearances->store);
 	ArrayType *array = make_bigint_array(ids, count);
 
-	row_set(row, APPEARANCE_BATCH, Int64GetDatum(appearances->items[0].match_id));
+	row_set(row, APPEARANCE_BATCH, Int64GetDatum(match_ids[0]));
 	row_set_pointer(row, APPEARANCE_PLAYER, appearances->roster->members[player].name);
 	row_set_pointer(row, APPEARANCE_MATCH_IDS, array);
 	store_append(appearances->store, row);
 	pfree(array);
 }
 
+/* A counting sort by player. Each count becomes the start of that player's matches, then the end.
+ */
 static void
 write_batch(Appearances *appearances)
 {
-	int32 *players = palloc(Min(appearances->count, appearances->players) * sizeof(int32));
-	int32 count = 0;
+	const Appearance *items = list_of(Appearance, appearances->items);
+	int item_count = length_of(Appearance, appearances->items);
+	int32 *players = list_of(int32, appearances->players);
+	int player_count = length_of(int32, appearances->players);
+	int32 *counts = appearances->counts;
+	int32 *matches = palloc(item_count * sizeof(int32));
 
-	for (int i = 0; i < appearances->count; i++)
-		if (appearances->items[i].ordinal == 1)
-			players[count++] = appearances->items[i].player;
-	roster_sort_by_name(appearances->roster, players, count);
-	for (int32 i = 0; i < count; i++)
-		write_player(appearances, players[i]);
-	pfree(players);
-	appearances->count = 0;
+	roster_sort_by_name(appearances->roster, players, player_count);
+	for (int32 i = 0, start = 0; i < player_count; i++)
+	{
+		int32 count = counts[players[i]];
+
+		counts[players[i]] = start;
+		start += count;
+	}
+	for (int i = 0; i < item_count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		matches[counts[items[i].player]++] = items[i].match;
+	}
+	for (int32 i = 0, start = 0; i < player_count; i++)
+	{
+		int32 end = counts[players[i]];
+
+		write_player(appearances, players[i], &matches[start], end - start);
+		counts[players[i]] = 0;
+		start = end;
+	}
+	pfree(matches);
+	resetStringInfo(&appearances->match_ids);
+	resetStringInfo(&appearances->items);
+	resetStringInfo(&appearances->players);
 	appearances->is_full = false;
 }
 
 static void
-make_room(Appearances *appearances, int more)
+keep_up_with_roster(Appearances *appearances)
 {
-	int32 players = appearances->roster->capacity;
+	int32 capacity = appearances->roster->capacity;
 
-	if (appearances->count + more > appearances->capacity)
-	{
-		appearances->capacity = 2 * (appearances->count + more);
-		appearances->items =
-			repalloc(appearances->items, appearances->capacity * sizeof(Appearance));
-	}
-	if (players > appearances->players)
-	{
-		appearances->latest = repalloc_huge(appearances->latest, players * sizeof(int32));
-		memset(appearances->latest + appearances->players, 0,
-			   (players - appearances->players) * sizeof(int32));
-		appearances->players = players;
-	}
+	if (capacity == appearances->capacity)
+		return;
+	appearances->counts = repalloc_huge(appearances->counts, capacity * sizeof(int32));
+	memset(appearances->counts + appearances->capacity, 0,
+		   (capacity - appearances->capacity) * sizeof(int32));
+	appearances->capacity = capacity;
 }
 
 void
 appearances_add(Appearances *appearances, LadderResult *result)
 {
-	if (appearances->is_full || appearances->count >= BATCH_APPEARANCES)
+	if (appearances->is_full || length_of(Appearance, appearances->items) >= BATCH_APPEARANCES)
 		write_batch(appearances);
-	make_room(appearances, result->match.count);
+	keep_up_with_roster(appearances);
 	for (int i = 0; i < result->match.count; i++)
 	{
-		int32 player = result->seats[i].player;
-		int32 previous = appearances->latest[player];
-		Appearance item = {result->match_id, player, previous, 1};
+		Appearance item = {result->seats[i].player, length_of(int64, appearances->match_ids)};
+		int32 count = ++appearances->counts[item.player];
 
-		if (previous < appearances->count && appearances->items[previous].player == player)
-			item.ordinal = appearances->items[previous].ordinal + 1;
-		appearances->is_full |= item.ordinal == PLAYER_APPEARANCES;
-		appearances->latest[player] = appearances->count;
-		appearances->items[appearances->count++] = item;
+		if (count == 1)
+			append_to(appearances->players, item.player);
+		appearances->is_full |= count == PLAYER_APPEARANCES;
+		append_to(appearances->items, item);
 	}
-	result->batch = appearances->items[0].match_id;
+	append_to(appearances->match_ids, result->match_id);
+	result->batch = list_of(int64, appearances->match_ids)[0];
 }
 
 void
@@ -140,8 +159,10 @@ appearances_close(Appearances *appearances)
 {
 	write_batch(appearances);
 	store_close(appearances->store);
-	pfree(appearances->items);
-	pfree(appearances->latest);
+	pfree(appearances->match_ids.data);
+	pfree(appearances->items.data);
+	pfree(appearances->players.data);
+	pfree(appearances->counts);
 }
 
 static const int64 *
@@ -167,8 +188,8 @@ appearances_of(const text *player, int64 *count)
 	}
 	store_end_scan(scan);
 	store_close(store);
-	*count = ids.len / (int) sizeof(int64);
-	return (int64 *) ids.data;
+	*count = length_of(int64, ids);
+	return list_of(int64, ids);
 }
 
 /* Deletes a ladder's appearances, as its results go by in order of time. */
@@ -186,10 +207,10 @@ sweep_appearance(Sweep *sweep, const Row *result, text *name)
 	Datum batch = row_get(result, RESULT_BATCH);
 	int matches;
 
-	if (player == sweep->swept.len / (int) sizeof(int64))
-		appendBinaryStringInfoNT(&sweep->swept, (const char *) &(int64){0}, sizeof(int64));
+	if (player == length_of(int64, sweep->swept))
+		append_to(sweep->swept, (int64){0});
 
-	int64 *swept = (int64 *) sweep->swept.data + player;
+	int64 *swept = &list_of(int64, sweep->swept)[player];
 
 	if (*swept == DatumGetInt64(batch))
 		return;

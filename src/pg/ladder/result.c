@@ -57,7 +57,14 @@ void
 result_seat(LadderResult *result, Roster *roster)
 {
 	for (int i = 0; i < result->match.count; i++)
-		result->seats[i].player = roster_number(roster, result->players[i]);
+	{
+		int32 player = result->seats[i].player = roster_number(roster, result->players[i]);
+
+		/* Among a million players each of these is a wait for memory, which can overlap. */
+		__builtin_prefetch(&roster->ratings[player]);
+		__builtin_prefetch(&roster->ratings[player].games);
+		__builtin_prefetch(&roster->members[player].progress);
+	}
 }
 
 /*
