@@ -1,8 +1,8 @@
--- The life of tickets and matches, and their events, among 2,000 running matches of 5v5 and as many
+-- The life of tickets and matches, and their events, among 500 running matches of 5v5 and as many
 -- that have finished. A floor reads and writes the same rows by their keys.
 \ir ../lib/tickets.sql
 
-\set total 'sized(2000, 100)'
+\set total 'sized(500, 100)'
 SELECT matchmake.create_consumer('backend');
 CALL fill_queue('checked', '{"team_size": 5, "accept_within": 60}', 1000);
 SELECT matchmake.tick();
@@ -14,7 +14,7 @@ SELECT count(*) FROM (SELECT jsonb_agg(jsonb_build_object('match_id', match_id, 
                       FROM generate_series(111 + :total, 110 + 2 * :total) match_id GROUP BY match_id / 5000) batches,
                      matchmake.report_results(results);
 CALL fill_queue('waiting', '{"skill_gap": 0}', sized(1000, 100));
-SELECT count(matchmake.block_player(player_id(n / 10), player_id(-n))) FROM generate_series(10, sized(10000, 1100)) n;
+SELECT count(matchmake.block_player(player_id(n / 10), player_id(-n))) FROM generate_series(10, sized(5000, 1100)) n;
 
 -- Matches 1 to 100 are proposed, 101 to 110 have 100 players, and from 111 on they are ready.
 SELECT min(ticket_id) - 1 AS waiting FROM matchmake.tickets WHERE queue = 'waiting' \gset
@@ -88,7 +88,8 @@ FROM (VALUES
                               FROM generate_series(1, %s) n))$$, sized(200)),
      bare_results(format('match_id BETWEEN 111 AND %s', 110 + sized(200))), 1, NULL),
     ('create_consumer', $$create_consumer('reader' || i)$$,
-     $$INSERT INTO matchmake_internal.consumer VALUES (nextval('players'), 1, false, 'reader' || i)$$, 20, NULL),
+     $$INSERT INTO matchmake_internal.consumer
+       SELECT max(batch_id), 1, false, 'reader' || i FROM matchmake_internal.event_batch$$, 20, NULL),
     ('drop_consumer', $$drop_consumer('reader' || i)$$,
      $$DELETE FROM matchmake_internal.consumer WHERE name = 'reader' || i$$, 20,
      $$PERFORM matchmake.create_consumer('reader' || n) FROM generate_series(1, 20) n$$),
@@ -97,7 +98,7 @@ FROM (VALUES
               FROM generate_series(1, %s) n$$, sized(1000)), 3, NULL),
     ('ack_events', $$ack_events('backend', 512 + i)$$,
      $$UPDATE matchmake_internal.consumer SET acked = 512 + i WHERE name = 'backend'$$, 100, NULL),
-    ('trim_events, 90,000', 'trim_events()', 'DELETE FROM matchmake_internal.event_batch', 1,
+    ('trim_events, 25,000', 'trim_events()', 'DELETE FROM matchmake_internal.event_batch', 1,
      $$PERFORM matchmake.ack_events('backend', max(batch_id) * 256) FROM matchmake_internal.event_batch$$)
 ) c (name, call, floor, calls, prepare);
 
@@ -108,15 +109,16 @@ SELECT add_case('tick, 100 ready checks run out', $$PERFORM matchmake.tick('chec
 -- A view's floor reads a table of the same rows, with an index on the column that is asked for.
 SELECT format('CREATE TABLE stored_%s AS TABLE matchmake.%1$s', view),
        format('CREATE INDEX ON stored_%s (%s)', view, key),
-       format('SELECT add_case(%L, %L, %L, 100)', view || ', by ' || key,
+       format('SELECT add_case(%L, %L, %L, 100, reason => %L)', view || ', by ' || key,
               format('PERFORM * FROM matchmake.%s WHERE %s = %s', view, key, value),
-              format('PERFORM * FROM stored_%s WHERE %s = %s', view, key, value)),
-       format('SELECT add_case(%L, %L, %L)', view || ', all', 'PERFORM * FROM matchmake.' || view,
-              'PERFORM * FROM stored_' || view)
+              format('PERFORM * FROM stored_%s WHERE %s = %s', view, key, value), reason),
+       format('SELECT add_case(%L, %L, %L, reason => %L)', view || ', all', 'PERFORM * FROM matchmake.' || view,
+              'PERFORM * FROM stored_' || view, reason)
 FROM (VALUES ('tickets', 'ticket_id', '2000 + i'), ('matches', 'match_id', format('%s + 60 + i', :total)),
              ('match_teams', 'match_id', format('%s + 60 + i', :total)),
              ('match_players', 'match_id', format('%s + 60 + i', :total)), ('blocks', 'player', 'player_id(i)')
-) v (view, key, value) \gexec
+) v (view, key, value),
+     (VALUES ('It joins the live table, the history and the names, and unpacks a match''s arrays.')) r (reason) \gexec
 
-SELECT add_case('consumers, 90,000 events behind', 'PERFORM * FROM matchmake.consumers',
+SELECT add_case('consumers, 25,000 events behind', 'PERFORM * FROM matchmake.consumers',
     'PERFORM sum(cardinality(kinds)), min(created_at) FROM matchmake_internal.event_batch', 10);

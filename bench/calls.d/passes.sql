@@ -2,27 +2,28 @@
 -- history, and makes no match.
 \ir ../lib/tickets.sql
 
-CREATE TABLE backlogs (name, settings, players_each, ticket, reason) AS VALUES
-    ('1v1', '{"skill_gap": 100}'::jsonb, 1, 'party()', NULL),
-    ('5v5', '{"team_size": 5, "skill_gap": 100}', 1, 'party()', NULL),
-    ('5v5 under price', '{"team_size": 5, "policy": "price"}', 1, 'party()', NULL),
-    ('5v5 with a team gap', '{"team_size": 5, "skill_gap": 200, "team_gap": 5}', 1, 'party()', NULL),
-    ('5v5 with parties', '{"team_size": 5, "skill_gap": 200}', 2, 'party(1 + floor(5 * random() ^ 3)::int)', NULL),
+CREATE TABLE backlogs (name, settings, players_each, ticket) AS VALUES
+    ('1v1', '{"skill_gap": 100}'::jsonb, 1, 'party()'),
+    ('5v5', '{"team_size": 5, "skill_gap": 100}', 1, 'party()'),
+    ('5v5 under price', '{"team_size": 5, "policy": "price"}', 1, 'party()'),
+    ('5v5 with a team gap', '{"team_size": 5, "skill_gap": 200, "team_gap": 5}', 1, 'party()'),
+    ('5v5 with parties', '{"team_size": 5, "skill_gap": 200}', 2, 'party(1 + floor(5 * random() ^ 3)::int)'),
     ('5v5 in 30 regions', '{"team_size": 5, "skill_gap": 200, "max_latency": 80}', 1,
-     $$party() || jsonb_build_object('latency', latency(30))$$, NULL),
+     $$party() || jsonb_build_object('latency', latency(30))$$),
     ('5v5 with roles', '{"team_size": 5, "skill_gap": 200, "roles": [{"name": "tank"},
                          {"name": "damage", "count": 2}, {"name": "support", "count": 2}]}', 1,
      $$party() || jsonb_build_object('attributes', jsonb_build_object(
-           'roles', ARRAY[('{tank,damage,damage,support,support}'::text[])[1 + n % 5]]))$$, NULL),
-    ('100 for themselves', '{"teams": 100}', 1, 'party()', NULL),
-    ('25 squads of 4', '{"teams": 25, "team_size": 4}', 2, 'party(1 + floor(4 * random() ^ 2)::int)', NULL),
-    ('50v50 with parties to 25', '{"team_size": 50}', 7, 'party(1 + floor(25 * random() ^ 3)::int)', NULL);
+           'roles', ARRAY[('{tank,damage,damage,support,support}'::text[])[1 + n % 5]]))$$),
+    ('100 for themselves', '{"teams": 100}', 1, 'party()'),
+    ('25 squads of 4', '{"teams": 25, "team_size": 4}', 2, 'party(1 + floor(4 * random() ^ 2)::int)'),
+    ('50v50 with parties to 25', '{"team_size": 50}', 7, 'party(1 + floor(25 * random() ^ 3)::int)');
 
 SELECT format('CALL fill_queue(%L, %L, %s, %L)', name, settings, sized(5000, 250) / players_each, ticket)
 FROM backlogs \gexec
 
 SELECT add_case('tick, 5,000 players, ' || name, format('PERFORM matchmake.tick(%L)', name),
-                move_tickets('queue_id = ' || queue_id(name)), reason => reason)
+                move_tickets('queue_id = ' || queue_id(name)),
+                reason => 'The floor makes no matches. A pass searches for them, and harder in a smaller pool.')
 FROM backlogs;
 
 -- These make no match, so their floor only reads.
@@ -35,12 +36,13 @@ CALL fill_queue('few tanks', :'with_roles', sized(500, 50),
 SELECT matchmake.tick(queue) FROM unnest('{far apart, few tanks}'::text[]) queue;
 
 SELECT add_case(name, call, format('PERFORM * FROM matchmake_internal.live_ticket WHERE queue_id = %s
-                                    ORDER BY enqueued_at, ticket_id', queue_id(queue)), 3, reason => reason)
-FROM (VALUES ('tick, 5,000 tickets too far apart', 'far apart', $$PERFORM matchmake.tick('far apart')$$, NULL),
-             ('tick, 500 tickets that lack a tank', 'few tanks', $$PERFORM matchmake.tick('few tanks')$$, NULL),
+                                    ORDER BY enqueued_at, ticket_id', queue_id(queue)), 3,
+                reason => 'Besides the tickets, it reads the tuner and each ticket''s attributes, and searches.')
+FROM (VALUES ('tick, 5,000 tickets too far apart', 'far apart', $$PERFORM matchmake.tick('far apart')$$),
+             ('tick, 500 tickets that lack a tank', 'few tanks', $$PERFORM matchmake.tick('few tanks')$$),
              ('explain_ticket, among 500 that lack a tank', 'few tanks',
-              format('PERFORM * FROM matchmake.explain_ticket(%s)', (SELECT max(ticket_id) FROM matchmake.tickets)), NULL)
-) c (name, queue, call, reason);
+              format('PERFORM * FROM matchmake.explain_ticket(%s)', (SELECT max(ticket_id) FROM matchmake.tickets)))
+) c (name, queue, call);
 
 SELECT add_case('explain_ticket, among 5,000',
     format('PERFORM * FROM matchmake.explain_ticket(%s)', min(ticket_id)),

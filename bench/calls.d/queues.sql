@@ -25,7 +25,8 @@ SELECT add_case('tick, 500 empty queues', 'PERFORM matchmake.tick()',
 SELECT add_case('tick, 500 queues with 3 tickets that wait on', 'PERFORM matchmake.tick()',
     for_each_queue('PERFORM * FROM matchmake_internal.live_ticket WHERE queue_id = q;
                     PERFORM * FROM matchmake_internal.tuner_state WHERE queue_id = q ORDER BY serial DESC LIMIT 1'),
-    prepare => 'PERFORM add_to_each(3); PERFORM matchmake.tick()');
+    prepare => 'PERFORM add_to_each(3); PERFORM matchmake.tick()',
+    reason => 'Each pass also looks for cancels, deadlines, open places and blocks, in a subtransaction.');
 
 SELECT add_case('tick, 500 queues with a match each', 'PERFORM matchmake.tick()',
     for_each_queue(move_tickets('queue_id = q') || $$;
@@ -38,7 +39,8 @@ SELECT add_case('tick, 500 queues with a match each', 'PERFORM matchmake.tick()'
         WHERE queue_id = q ORDER BY serial DESC LIMIT 1$$),
     prepare => 'PERFORM add_to_each(4)');
 
-SELECT add_case('queues, 500', 'PERFORM * FROM matchmake.queues', 'PERFORM * FROM stored_queues');
+SELECT add_case('queues, 500', 'PERFORM * FROM matchmake.queues', 'PERFORM * FROM stored_queues',
+                reason => 'It parses each queue''s settings, to fill in the defaults.');
 CREATE TABLE stored_queues AS TABLE matchmake.queues;
 
 SELECT add_case('create_queue', $$PERFORM matchmake.create_queue('new' || i, '{"ladder": "elo", "team_size": 5}')$$,

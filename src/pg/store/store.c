@@ -6,27 +6,12 @@
 
 #include "access/table.h"
 #include "access/xact.h"
-#include "catalog/namespace.h"
 #include "commands/sequence.h"
 #include "miscadmin.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "pg/backend.h"
-
-Oid
-store_relation(const char *name)
-{
-	Oid relation = get_relname_relid(name, get_namespace_oid(INTERNAL_SCHEMA, false));
-
-	if (!OidIsValid(relation))
-		ereport(ERROR, (errcode(ERRCODE_UNDEFINED_TABLE),
-						errmsg("relation \"%s.%s\" does not exist", INTERNAL_SCHEMA, name),
-						errhint("The library may be newer than the installed extension. "
-								"Run ALTER EXTENSION matchmake UPDATE.")));
-	return relation;
-}
 
 static Snapshot
 latest_snapshot(void)
