@@ -20,13 +20,15 @@ RETURN format('FOR q IN 1..%s LOOP %s; END LOOP', sized(500), statement);
 
 SELECT add_case('tick, 500 empty queues', 'PERFORM matchmake.tick()',
     $$PERFORM FROM matchmake_internal.queue q
-      WHERE (SELECT true FROM matchmake_internal.live_ticket t WHERE t.queue_id = q.queue_id LIMIT 1)$$, 5);
+      WHERE (SELECT true FROM matchmake_internal.live_ticket t WHERE t.queue_id = q.queue_id LIMIT 1)
+         OR (SELECT true FROM matchmake_internal.live_match m
+             WHERE m.queue_id = q.queue_id AND due_at <= '2030-01-01 00:02Z' LIMIT 1)$$, 5);
 
 SELECT add_case('tick, 500 queues with 3 tickets that wait on', 'PERFORM matchmake.tick()',
     for_each_queue('PERFORM * FROM matchmake_internal.live_ticket WHERE queue_id = q;
                     PERFORM * FROM matchmake_internal.tuner_state WHERE queue_id = q ORDER BY serial DESC LIMIT 1'),
     prepare => 'PERFORM add_to_each(3); PERFORM matchmake.tick()',
-    reason => 'Each pass also looks for cancels, deadlines, open places and blocks, in a subtransaction.');
+    reason => 'Each pass also looks for cancels, deadlines, open places and blocks.');
 
 SELECT add_case('tick, 500 queues with a match each', 'PERFORM matchmake.tick()',
     for_each_queue(move_tickets('queue_id = q') || $$;

@@ -13,7 +13,7 @@ DECLARE
     skill constant float8 := normal_skill();
 BEGIN
     RETURN jsonb_build_object('players', array_agg(player_id(nextval('players'))),
-                              'skill', array_agg(round(skill + 100 * random())))
+                              'skill', array_agg(skill + 100 * random()))
     FROM generate_series(1, size);
 END
 $$;

@@ -142,5 +142,11 @@ UPDATE matchmake_internal.queue SET settings = '{"policy": "rules"}' WHERE name 
 SELECT is(matchmake.tick(), 1, 'once it is mended it matches');
 SELECT is_empty($$SELECT FROM matchmake.alerts WHERE kind = 'passes_failing'$$, 'and the alert ends');
 
+SELECT count(matchmake.create_queue('many' || n, '{"policy": "rules"}')) FROM generate_series(1, 100) n;
+SELECT count(matchmake.enqueue('many' || n, ARRAY[side || n])) FROM generate_series(1, 100) n, unnest('{x,y}'::text[]) side;
+UPDATE matchmake_internal.queue SET settings = '{"teams": "many"}' WHERE name = 'many51';
+SELECT is(matchmake.tick(), 99, 'among many queues too, one fails alone');
+SELECT is(count(*), 2::bigint, 'and only its tickets wait on') FROM matchmake.tickets WHERE state = 'waiting' AND queue ~ '^many';
+
 SELECT * FROM finish();
 ROLLBACK;

@@ -14,6 +14,12 @@
 #include "pg/row_cache.h"
 #include "pg/settings.h"
 
+/*
+ * In one job over all queues. The end of each walks every lock that the transaction holds, and past
+ * 64 they would slow down the snapshots of other backends too.
+ */
+#define SUBTRANSACTIONS 32
+
 static HTAB *settings_cache;
 
 static void *
@@ -126,51 +132,71 @@ hold_queue(int32 queue_id)
 	return queue_by_id(queue_id);
 }
 
-static int
-run_isolated(int32 queue_id, QueueJob job)
+/* Adds to the total what the job returns for some queues, or rolls them all back and says why. */
+static ErrorData *
+try_queues(const List *queue_ids, int first, int end, QueueJob job, int *total)
 {
 	MemoryContext context = CurrentMemoryContext;
 	ResourceOwner owner = CurrentResourceOwner;
-	volatile int result = 0;
+	ErrorData *volatile error = NULL;
 
 	BeginInternalSubTransaction(NULL);
 	PG_TRY();
 	{
-		result = job.run(queue_id);
+		int sum = 0;
+
+		for (int i = first; i < end; i++)
+			sum += job.run(list_nth_int(queue_ids, i));
 		ReleaseCurrentSubTransaction();
+		*total += sum;
 	}
 	PG_CATCH();
 	{
 		MemoryContextSwitchTo(context);
-
-		ErrorData *error = CopyErrorData();
-
+		error = CopyErrorData();
 		FlushErrorState();
 		RollbackAndReleaseCurrentSubTransaction();
-		MemoryContextSwitchTo(context);
-		CurrentResourceOwner = owner;
-		if (error->sqlerrcode == ERRCODE_QUERY_CANCELED)
-			ReThrowError(error);
-
-		char *name = queue_name(queue_id);
-
-		ereport(WARNING, (errcode(error->sqlerrcode),
-						  errmsg("%s queue \"%s\" failed: %s", job.what, name, error->message)));
-		if (job.note_failure != NULL)
-			job.note_failure(queue_id, error);
 	}
 	PG_END_TRY();
 	MemoryContextSwitchTo(context);
 	CurrentResourceOwner = owner;
-	return result;
+	if (error != NULL && error->sqlerrcode == ERRCODE_QUERY_CANCELED)
+		ReThrowError(error);
+	return error;
 }
 
+static void
+report_failure(int32 queue_id, QueueJob job, const ErrorData *error)
+{
+	char *name = queue_name(queue_id);
+
+	ereport(WARNING, (errcode(error->sqlerrcode),
+					  errmsg("%s queue \"%s\" failed: %s", job.what, name, error->message)));
+	if (job.note_failure != NULL)
+		job.note_failure(queue_id, error);
+}
+
+/* Many queues go in groups, and only those of a group that fails are run again one by one. */
 int
 for_each_queue(const List *queue_ids, QueueJob job)
 {
+	int count = list_length(queue_ids);
+	int group = count / SUBTRANSACTIONS + 1;
 	int total = 0;
 
-	for (int i = 0; i < list_length(queue_ids); i++)
-		total += run_isolated(list_nth_int(queue_ids, i), job);
+	for (int first = 0; first < count; first += group)
+	{
+		int end = Min(first + group, count);
+
+		if (group > 1 && try_queues(queue_ids, first, end, job, &total) == NULL)
+			continue;
+		for (int i = first; i < end; i++)
+		{
+			const ErrorData *error = try_queues(queue_ids, i, i + 1, job, &total);
+
+			if (error != NULL)
+				report_failure(list_nth_int(queue_ids, i), job, error);
+		}
+	}
 	return total;
 }
