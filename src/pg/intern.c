@@ -7,27 +7,48 @@
 #include "common/hashfn.h"
 #include "utils/builtins.h"
 
-typedef struct Bytes
-{
-	const char *data;
-	int length;
-} Bytes;
+/* The key that stands for the string which is being looked for. */
+#define SOUGHT (-1)
 
+/* It holds no pointer, so that a table of very many strings stays in the cache. */
 typedef struct InternEntry
 {
-	Bytes key;
 	uint32 hash;
 	int number : 31;
 	uint32 status : 1;
 } InternEntry;
 
+struct Interner
+{
+	struct strings_hash *numbers;
+	text **strings;
+	int count;
+	int capacity;
+	const char *sought;
+	int sought_length;
+};
+
+static inline uint32
+hash_sought(const Interner *interner)
+{
+	return hash_bytes((const unsigned char *) interner->sought, interner->sought_length);
+}
+
+static inline bool
+is_sought(const Interner *interner, int number)
+{
+	const text *string = interner->strings[number];
+
+	return (int) VARSIZE(string) - VARHDRSZ == interner->sought_length &&
+		   memcmp(VARDATA(string), interner->sought, interner->sought_length) == 0;
+}
+
 #define SH_PREFIX strings
 #define SH_ELEMENT_TYPE InternEntry
-#define SH_KEY_TYPE Bytes
-#define SH_KEY key
-#define SH_HASH_KEY(table, key) hash_bytes((const unsigned char *) (key).data, (key).length)
-#define SH_EQUAL(table, a, b)                                                                      \
-	((a).length == (b).length && memcmp((a).data, (b).data, (a).length) == 0)
+#define SH_KEY_TYPE int
+#define SH_KEY number
+#define SH_HASH_KEY(table, key) hash_sought((table)->private_data)
+#define SH_EQUAL(table, stored, key) is_sought((table)->private_data, stored)
 #define SH_STORE_HASH
 #define SH_GET_HASH(table, entry) (entry)->hash
 #define SH_SCOPE static inline
@@ -35,30 +56,32 @@ typedef struct InternEntry
 #define SH_DEFINE
 #include "lib/simplehash.h"
 
-struct Interner
-{
-	strings_hash *numbers;
-	text **strings;
-	int count;
-	int capacity;
-};
-
 Interner *
 interner_create(void)
 {
 	Interner *interner = palloc0(sizeof(Interner));
 
 	interner->capacity = 8;
-	interner->numbers = strings_create(CurrentMemoryContext, interner->capacity, NULL);
+	interner->numbers = strings_create(CurrentMemoryContext, interner->capacity, interner);
 	interner->strings = palloc(interner->capacity * sizeof(text *));
 	return interner;
+}
+
+static inline strings_hash *
+seek(const Interner *interner, const char *bytes, int length)
+{
+	Interner *seeker = interner->numbers->private_data;
+
+	seeker->sought = bytes;
+	seeker->sought_length = length;
+	return interner->numbers;
 }
 
 int
 intern(Interner *interner, const char *bytes, int length)
 {
 	bool found;
-	InternEntry *entry = strings_insert(interner->numbers, (Bytes){bytes, length}, &found);
+	InternEntry *entry = strings_insert(seek(interner, bytes, length), SOUGHT, &found);
 
 	if (found)
 		return entry->number;
@@ -74,7 +97,6 @@ intern(Interner *interner, const char *bytes, int length)
 
 	MemoryContextSwitchTo(caller);
 	interner->strings[interner->count] = copy;
-	entry->key.data = VARDATA(copy);
 	entry->number = interner->count++;
 	return entry->number;
 }
@@ -82,7 +104,7 @@ intern(Interner *interner, const char *bytes, int length)
 int
 intern_find(const Interner *interner, const char *bytes, int length)
 {
-	InternEntry *entry = strings_lookup(interner->numbers, (Bytes){bytes, length});
+	InternEntry *entry = strings_lookup(seek(interner, bytes, length), SOUGHT);
 
 	return entry != NULL ? entry->number : -1;
 }

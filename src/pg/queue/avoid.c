@@ -65,7 +65,6 @@ struct Avoidances
 	Arena *arena;
 	Kept *tickets;
 	int count;
-	int capacity;
 	bool any_opponents;
 	List *barred; /* of PoolPlayer: the name that its ticket must not meet */
 
@@ -114,14 +113,15 @@ keep_column(Avoidances *avoidances, const Row *row, int column)
 }
 
 void
+avoidances_make_room(Avoidances *avoidances, int tickets)
+{
+	avoidances->tickets =
+		arena_grow(avoidances->arena, avoidances->tickets, tickets * sizeof(Kept));
+}
+
+void
 avoidances_add(Avoidances *avoidances, const Row *ticket, int member)
 {
-	if (avoidances->count == avoidances->capacity)
-	{
-		avoidances->capacity = 2 * avoidances->capacity + 32;
-		avoidances->tickets =
-			arena_grow(avoidances->arena, avoidances->tickets, avoidances->capacity * sizeof(Kept));
-	}
 	avoidances->tickets[avoidances->count++] =
 		(Kept){keep_column(avoidances, ticket, TICKET_PLAYERS),
 			   keep_column(avoidances, ticket, TICKET_OPPONENTS), member};

@@ -19,6 +19,9 @@ typedef struct Avoidances Avoidances;
 
 extern Avoidances *avoidances_begin(Arena *arena);
 
+/* For so many tickets in all. It must come before they are added. */
+extern void avoidances_make_room(Avoidances *avoidances, int tickets);
+
 /* Takes the pool's next ticket: all the players of this row, or one. */
 extern void avoidances_add(Avoidances *avoidances, const Row *ticket, int member);
 

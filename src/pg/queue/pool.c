@@ -15,6 +15,8 @@
 #include "pg/queue/avoid.h"
 #include "pg/queue/tables.h"
 
+#define FIRST_CAPACITY 32
+
 /* The regions of a ticket's own table, by the pool's numbers. Most tickets share one list. */
 typedef struct RegionList
 {
@@ -59,9 +61,6 @@ pool_begin(const QueueSettings *settings, double beta, Interner *regions)
 
 	builder->settings = settings;
 	builder->pool.beta = beta;
-	builder->capacity = 32;
-	builder->tickets = palloc(builder->capacity * sizeof(Ticket));
-	builder->region_lists = palloc(builder->capacity * sizeof(RegionList *));
 	builder->regions = regions;
 	builder->list_numbers = interner_create();
 	builder->arena.context = builder->own_settings.context = CurrentMemoryContext;
@@ -74,6 +73,22 @@ pool_begin(const QueueSettings *settings, double beta, Interner *regions)
 	for (int i = 0; i < settings->match.roles.count; i++)
 		builder->role_names[i] = cstring_to_text(roles[i].name);
 	return builder;
+}
+
+static void
+make_room(PoolBuilder *builder, int capacity)
+{
+	builder->capacity = capacity;
+	builder->tickets = arena_grow(&builder->arena, builder->tickets, capacity * sizeof(Ticket));
+	builder->region_lists =
+		arena_grow(&builder->arena, builder->region_lists, capacity * sizeof(RegionList *));
+	avoidances_make_room(builder->avoidances, capacity);
+}
+
+void
+pool_expect(PoolBuilder *builder, int tickets)
+{
+	make_room(builder, tickets + tickets / 8 + FIRST_CAPACITY);
 }
 
 void
@@ -217,12 +232,7 @@ static Ticket *
 add_ticket(PoolBuilder *builder, const Row *row, double wait)
 {
 	if (builder->count == builder->capacity)
-	{
-		builder->capacity *= 2;
-		builder->tickets = repalloc_huge(builder->tickets, builder->capacity * sizeof(Ticket));
-		builder->region_lists =
-			repalloc_huge(builder->region_lists, builder->capacity * sizeof(RegionList *));
-	}
+		make_room(builder, Max(2 * builder->capacity, FIRST_CAPACITY));
 	MemoryContextSwitchTo(builder->scratch);
 
 	Ticket *ticket = &builder->tickets[builder->count++];

@@ -13,6 +13,10 @@ typedef struct PoolBuilder PoolBuilder;
 /* Regions are numbered by the caller's interner, which may know some already. */
 extern PoolBuilder *pool_begin(const QueueSettings *settings, double beta, Interner *regions);
 
+/* Before the first ticket, makes room for so many. Growing a large pool is a fifth of reading it.
+ */
+extern void pool_expect(PoolBuilder *builder, int tickets);
+
 /* Leaves out blocks and recent opponents, which name other tickets by their place in the pool. */
 extern void pool_ignore_avoidances(PoolBuilder *builder);
 

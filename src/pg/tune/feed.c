@@ -24,6 +24,9 @@
 /* In a larger pool a search may run out of time, and leave tickets untried. */
 #define SURELY_SEARCHED 1000
 
+/* Room is made in advance for the tickets that were left waiting, up to so many. */
+#define MOST_EXPECTED 1000000
+
 struct Feed
 {
 	QueueTuner *state;
@@ -79,12 +82,19 @@ feed_begin(const Queue *queue, TimestampTz now)
 	return feed;
 }
 
+static PoolBuilder *
+begin_pool(const QueueTuner *state)
+{
+	return pool_begin(state->queue->settings, state->settings.beta, state->regions);
+}
+
 PoolBuilder *
 feed_begin_pool(Feed *feed)
 {
-	QueueTuner *state = feed->state;
+	PoolBuilder *builder = begin_pool(feed->state);
 
-	return pool_begin(state->queue->settings, state->settings.beta, state->regions);
+	pool_expect(builder, (int) Min(feed->state->passes.waiting, MOST_EXPECTED));
+	return builder;
 }
 
 void
@@ -93,7 +103,7 @@ feed_abandoned(Feed *feed, const Row *row, double wait)
 	QueueTuner *state = feed->state;
 
 	if (feed->abandoned == NULL)
-		feed->abandoned = feed_begin_pool(feed);
+		feed->abandoned = begin_pool(state);
 
 	Ticket ticket = *pool_add(feed->abandoned, row, wait);
 
@@ -193,6 +203,9 @@ feed_finish(Feed *feed, const Pool *pool, const MatchList *found)
 
 	tuner_note_matches(state->tuner, pool, found);
 	state->passes.left_over = digest_left_over(feed, pool, found);
+	state->passes.waiting = pool->count;
+	for (int m = 0; m < found->count; m++)
+		state->passes.waiting -= found->matches[m].count;
 	state->passes.oldest =
 		pool->count > 0 ? seconds_after(state->now, -pool->tickets[0].wait - 1) : DT_NOEND;
 

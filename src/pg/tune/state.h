@@ -21,6 +21,7 @@ typedef struct Passes
 	TimestampTz searched_at; /* when one last searched from every ticket */
 	TimestampTz oldest;		 /* no ticket that the last one saw was enqueued earlier */
 	uint64 left_over;		 /* a digest of the tickets that the last left waiting */
+	uint64 waiting;			 /* how many those were */
 } Passes;
 
 /* A private copy, in the current memory context. Only a pass saves its copy. */
