@@ -1,5 +1,5 @@
 # A database that uses every feature goes through pg_dump and pg_upgrade, and carries on identically.
-# Under "scripts/test --postgres", the old server is Debian's, and so of an earlier major version.
+# Under "scripts/test --postgres", the old server is of version 15.
 use strict;
 use warnings;
 
