@@ -68,13 +68,14 @@ for my $way (sort keys %ways)
 	is_deeply(story($other, $way), $expected, "a $way dump carries on identically");
 }
 
-query($old, 'CREATE DATABASE live; CREATE DATABASE copy');
+query($old, 'CREATE DATABASE live');
+query($other, 'CREATE DATABASE copy');
 query($old, 'CREATE EXTENSION matchmake; SELECT matchmake.start()', 'live');
-$old->command_ok([ 'pg_dump', '-f', "$directory/live", 'live' ], 'a dump while the worker runs');
-query($old, slurp_file("$directory/live"), 'copy');
-is(query($old, 'SELECT count(*) FROM matchmake_internal.runtime', 'copy'), 0, 'is restored stopped');
+command_ok([ 'pg_dump', '-f', "$directory/live", $old->connstr('live') ], 'a dump while the worker runs');
+query($other, slurp_file("$directory/live"), 'copy');
+is(query($other, 'SELECT count(*) FROM matchmake_internal.runtime', 'copy'), 0, 'is restored stopped');
 
-query($old, "DROP DATABASE $_") for qw(original copy);
+query($old, 'DROP DATABASE original');
 $_->stop for $old, $other;
 my ($old_programs, $new_programs) = map { $_->config_data('--bindir') } $old, $new;
 chdir $directory;
