@@ -55,11 +55,12 @@ report_talk(void)
 	trial.scenario.traffic.swing = 60;
 	trial.scenario.timeout = 3600;
 
-	Means oracle = best_static(&trial).focus;
+	Score best = best_static(&trial);
+	Means oracle = best.focus;
 
 	printf("Off-peak at a swing of 26 to 1. The best static rule: wait %.0f s, %.1f points, cost "
-		   "%.0f\n",
-		   oracle.wait, oracle.predictability, oracle.cost);
+		   "%.0f (%.1f over the day)\n",
+		   oracle.wait, oracle.predictability, oracle.cost, best.all.cost);
 	for (int policy = POLICY_TRUEMATCH; policy <= POLICY_PRICE; policy++)
 	{
 		Means tuned = run_trial(&trial, policy, 1).focus;

@@ -193,9 +193,9 @@ best_static(const Trial *trial)
 		least = Min(least, rough[i].cost);
 	}
 	for (int i = 0; i < (int) lengthof(limits); i++)
-		for (int step = -4; step <= 4 && rough[i].cost < 1.015 * least; step++)
+		for (int step = -6; step <= 6 && rough[i].cost < 1.015 * least; step++)
 		{
-			double knobs[KNOBS] = {rough[i].knobs[GAP] * pow(1.06, step), limits[i]};
+			double knobs[KNOBS] = {rough[i].knobs[GAP] * pow(1.035, step), limits[i]};
 			Score score = run_window(search, knobs, 1);
 
 			best = score.all.cost < best.all.cost ? score : best;

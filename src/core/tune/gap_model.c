@@ -3,7 +3,7 @@
  *		What gaps in percentile give the players of a region, quickly enough to optimise over.
  *
  * A match needs every pair to be allowed, so a group drawn from a set A of regions has the least
- * gap g_A within it. With m(g) the share of players within g, e the other tickets in a match, and
+ * gap g_A within it. With e the other tickets in a match, m(g)^e the chance that all lie within g, and
  * K_A the chance that e arrivals cover A, a player finds partners at the rate
  *
  *		M = (rate of all) * (sum over A of K_A * m(g_A)^e)^(1/e)
@@ -120,6 +120,17 @@ between_values(const double *values, int last, double at)
 	return values[below] + (at - below) * (values[below + 1] - values[below]);
 }
 
+/*
+ * All of n percentiles lie within g of each other with the chance g^(n-1) * (n - (n-1) g). This is
+ * that chance for each ticket that joins the first, over a pair's.
+ */
+static double
+group_handicap(double gap, double tickets)
+{
+	gap = Min(gap, 1);
+	return pow(tickets - (tickets - 1) * gap, 1 / (tickets - 1)) / (2 - gap);
+}
+
 /* Pairs of players at evenly spaced percentiles give the mean points at each distance apart. */
 void
 tabulate_gaps(const Market *market, GapTable *table)
@@ -171,7 +182,8 @@ tabulate_gaps(const Market *market, GapTable *table)
 		double apart = PLAYERS * exp(LEAST_LOG_GAP * (1 - (double) step / GAP_STEPS));
 		double within = Max(apart * inner, 1);
 
-		table->log_share[step] = log(between_values(allowed, PLAYERS, apart));
+		table->log_share[step] =
+			log(between_values(allowed, PLAYERS, apart) * group_handicap(apart / PLAYERS, tickets));
 		table->points[step] = between_values(points, PLAYERS, within) /
 							  between_values(allowed, PLAYERS, within) * (apart * inner / within);
 	}
@@ -243,7 +255,8 @@ weigh_gap_groups(const Market *market, const Rules *rules, int row, double *fact
 	{
 		double log_gap = log(gaps_from(rules, row)[other] + 1e-30);
 		double rate = market->supply[other].partners * typical_reach(market, row, other) *
-					  exp(read_table(table.log_share, log_gap));
+					  exp(read_table(table.log_share, log_gap)) /
+					  group_handicap(exp(log_gap), other_tickets(market) + 1);
 
 		pairs.partners += rate;
 		pairs.latency += rate * link_between(market, row, other)->excess;

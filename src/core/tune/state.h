@@ -18,7 +18,7 @@
 
 #include "common/pg_prng.h"
 
-#define SKILL_BANDS 8 /* of neighbouring buckets, for what needs more data than a bucket has */
+#define SKILL_BANDS 16 /* of neighbouring buckets, for what needs more data than a bucket has */
 #define RATE_WINDOWS 4
 #define MAX_NOTES 24
 #define SAMPLED_SKILLS 128

@@ -21,9 +21,9 @@ enum
  * The model flatters groups: the slope of each cost is steeper than the learned scale of its mean.
  * That holds most for travel where it is dear and so rare. These were found by simulation.
  */
-#define GROUP_WAIT_FACTOR 1.15
-#define CHEAP_TRAVEL_FACTOR 0.45
-#define DEAR_TRAVEL_FACTOR 6.0
+#define GROUP_WAIT_FACTOR 1.1
+#define CHEAP_TRAVEL_FACTOR 0.7
+#define DEAR_TRAVEL_FACTOR 2.0
 
 /* A team may be as uneven as this share of the mean wait is worth. */
 #define TEAM_LIMIT_WAITS 0.8
@@ -191,9 +191,8 @@ pose_problem(const Market *market, const Rules *rules, Problem *problem)
 			problem->slot[row] = problem->count++;
 			survey_neighbourhood(market, row, &problem->near[row]);
 		}
-	problem->latency_cost =
-		weights->latency *
-		(market->seats > 2 ? group_travel_factor(problem) : clamp(lines[LATENCY].scale, 0.5, 3));
+	problem->latency_cost = weights->latency * clamp(lines[LATENCY].scale, 0.5, 3) *
+							(market->seats > 2 ? group_travel_factor(problem) : 1);
 }
 
 static void

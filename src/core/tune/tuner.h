@@ -62,7 +62,7 @@ typedef enum TunerPart
 	TUNER_PULSE,	/* at every pass: arrival rates and a few notes; about 1 kB */
 	TUNER_MEMORY,	/* every 30 s, or when the notes are full: the population, and corrections */
 	TUNER_RULES,	/* when rates move, and at each round: what the policy has solved */
-	TUNER_FORECAST, /* likewise: the table of personal waits; 250 bytes a region */
+	TUNER_FORECAST, /* likewise: the table of personal waits; 200 bytes a region */
 	TUNER_PARTS
 } TunerPart;
 
