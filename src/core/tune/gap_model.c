@@ -3,8 +3,8 @@
  *		What gaps in percentile give the players of a region, quickly enough to optimise over.
  *
  * A match needs every pair to be allowed, so a group drawn from a set A of regions has the least
- * gap g_A within it. With e the other tickets in a match, m(g)^e the chance that all lie within g, and
- * K_A the chance that e arrivals cover A, a player finds partners at the rate
+ * gap g_A within it. With e the other tickets in a match, m(g)^e the chance that all lie within g,
+ * and K_A the chance that e arrivals cover A, a player finds partners at the rate
  *
  *		M = (rate of all) * (sum over A of K_A * m(g_A)^e)^(1/e)
  *

@@ -240,19 +240,22 @@ price_groups(const Market *market, const Rules *rules, int row, double *factors)
 }
 
 /*
- * One who weighs the same match as dearer can expect a dearer one, though less than in proportion.
- * Caring much for latency adds little: matches then go to that player's region.
+ * Two prices together grow as the root of what the pair's gap costs, and the partner's stays as it
+ * is. Caring much for latency adds little: matches then go to that player's region.
  */
 static double
 own_weights_factor(const Tuner *tuner, Weights own)
 {
 	const Weights *usual = &tuner->settings.match->weights;
 	const Outlook *overall = &tuner->forecast->head.overall;
-	double wait = overall->wait + 1e-6;
+	double least = 0.1 * overall->wait + 1e-6;
 
 	own.latency = Min(own.latency, 2 * usual->latency);
-	return sqrt((wait + weighted_cost(&own, &overall->metrics)) /
-				(wait + weighted_cost(usual, &overall->metrics)));
+
+	double dearer = (least + weighted_cost(&own, &overall->metrics)) /
+					(least + weighted_cost(usual, &overall->metrics));
+
+	return 2 * sqrt((1 + dearer) / 2) - 1;
 }
 
 static double
