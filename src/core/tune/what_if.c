@@ -5,7 +5,7 @@
 #include "core/tune/market.h"
 
 /* The curve runs over these weights of predictability, or these gaps in betas. */
-#define LEAST_WEIGHT 0.05
+#define LEAST_WEIGHT 0.2
 #define MOST_WEIGHT 50.0
 #define WIDEST_GAP 8.0
 #define NARROWEST_GAP 0.05
