@@ -42,8 +42,8 @@ COMMENT ON FUNCTION matchmake.simulate IS
     'runs made-up traffic through a queue''s settings in memory; a row per period, or one in all';
 
 CREATE FUNCTION matchmake_internal.replay_tickets(
-    queue text, patch jsonb, since timestamptz, until timestamptz, warm_up float8, period float8,
-    tick_interval float8, tune_interval float8, region text)
+    queue text, patch jsonb, since timestamptz, until timestamptz, first_id bigint, last_id bigint,
+    warm_up float8, period float8, tick_interval float8, tune_interval float8, region text)
 RETURNS TABLE (start float8, tickets bigint, players bigint, matched bigint, cancelled bigint,
                expired bigint, wait float8, wait_p90 float8, predictability float8,
                team_balance float8, latency float8, cost float8)
@@ -58,16 +58,19 @@ RETURNS TABLE (run text, start timestamptz, tickets bigint, players bigint, matc
                predictability float8, team_balance float8, latency float8, cost float8)
 LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     WITH span AS MATERIALIZED (
-        SELECT q.queue_id, ends,  -- by default from a whole second, so that periods begin on one
-               coalesce(since, date_trunc('second', ends + interval '0.999999 s') - interval '24 hours') AS begins
+        SELECT q.queue_id, begins, ends, coalesce(lower(ids), 0) AS first_id, coalesce(upper(ids), 0) AS last_id
         FROM (SELECT) one
         LEFT JOIN matchmake_internal.queue q ON q.name = replay.queue AND q.ladder_id IS NOT NULL
         LEFT JOIN matchmake_internal.tuner_passes(q.queue_id) p ON true,
-        coalesce(until, coalesce(p.last_at, matchmake.now()) + interval '1 microsecond') ends
+        coalesce(until, coalesce(p.last_at, matchmake.now()) + interval '1 microsecond') ends,
+        -- by default from a whole second, so that periods begin on one
+        coalesce(since, date_trunc('second', ends + interval '0.999999 s') - interval '24 hours') begins,
+        matchmake_internal.ticket_ids_between(
+            queue, begins - make_interval(secs => least(greatest(warm_up, 0), 1e9)), ends) ids
     ), replayed AS MATERIALIZED (
         SELECT r.*
-        FROM span, matchmake_internal.replay_tickets(queue, patch, begins, ends, warm_up, period,
-                                                     tick_interval, tune_interval, region) r
+        FROM span, matchmake_internal.replay_tickets(queue, patch, begins, ends, first_id, last_id,
+                                                     warm_up, period, tick_interval, tune_interval, region) r
     ), recorded AS (
         SELECT coalesce(floor(extract(epoch FROM enqueued_at - begins)::float8 / period) * period, 0)
                    AS start,
@@ -83,7 +86,8 @@ LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS 
         FROM span JOIN matchmake_internal.ended_ticket t USING (queue_id),
              LATERAL (SELECT cardinality(t.skill), date_part('epoch', ended_at - enqueued_at))
                  AS own (size, waited)
-        WHERE enqueued_at >= begins AND ended_at < ends AND EXISTS (TABLE replayed)
+        WHERE ticket_id BETWEEN (SELECT first_id FROM span) AND (SELECT last_id FROM span)
+          AND enqueued_at >= begins AND ended_at < ends AND EXISTS (TABLE replayed)
           AND (replay.region IS NULL OR t.region = replay.region)
         GROUP BY 1
     )

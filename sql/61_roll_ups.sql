@@ -75,6 +75,18 @@ BEGIN
 END
 $$;
 
+-- A range of ids that holds a queue's ended tickets of a period; null if it has none.
+CREATE FUNCTION matchmake_internal.ticket_ids_between(queue text, since timestamptz, until timestamptz)
+RETURNS int8range LANGUAGE sql STABLE
+BEGIN ATOMIC
+    SELECT range_merge(range_agg(ticket_ids))
+    FROM (SELECT hour, multirange(ticket_ids) AS ticket_ids FROM matchmake_internal.rolled_hour r
+          WHERE r.queue = ticket_ids_between.queue
+          UNION ALL
+          SELECT hour, ticket_ids FROM matchmake_internal.open_hours() WHERE queue = ANY (queues)) hours
+    WHERE hour > since - interval '1 hour' AND hour < until;
+END;
+
 -- This one is inlined in its callers.
 CREATE FUNCTION matchmake_internal.tickets_of(hour timestamptz, queues text[], ticket_ids int8multirange)
 RETURNS SETOF matchmake.ticket_outcomes LANGUAGE sql STABLE

@@ -22,6 +22,10 @@ SELECT matchmake.cancel(visit('q', 'eu', 9)), flow('q', 1, 0);
 CREATE TABLE history AS
 SELECT count(*) AS tickets, avg(cost) AS cost, avg(seconds(ended_at) - seconds(enqueued_at)) AS wait
 FROM matchmake_internal.ended_ticket;
+CREATE TABLE replayed_before AS SELECT * FROM matchmake.replay('q', since => '2030-01-01 00:10Z');
+DO $$ BEGIN PERFORM matchmake_internal.roll_up(); END $$;
+SELECT results_eq($$SELECT * FROM matchmake.replay('q', since => '2030-01-01 00:10Z')$$, 'TABLE replayed_before',
+                  'a history that is rolled up replays as before');
 SET transaction_read_only = on;
 
 SELECT within((predicted('{}')).wait / wait, 0.8, 1.25, 'the predicted wait against the real one') FROM history;

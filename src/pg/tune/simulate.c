@@ -253,9 +253,9 @@ recorded_patience(const Row *row)
 }
 
 static void
-read_tickets(Recording *recording, Store *tickets)
+read_tickets(Recording *recording, Store *tickets, StoreKey key)
 {
-	StoreScan *scan = store_scan(tickets, STORE_ALL(NULL));
+	StoreScan *scan = store_scan(tickets, key);
 
 	for (Row *row; (row = store_next(scan)) != NULL;)
 	{
@@ -277,7 +277,8 @@ read_tickets(Recording *recording, Store *tickets)
 }
 
 static void
-load_recording(Simulation *simulation, const Queue *queue, TimestampTz since, Interner *regions)
+load_recording(Simulation *simulation, const Queue *queue, TimestampTz since, StoreKey ended_ids,
+			   Interner *regions)
 {
 	Recording recording = {
 		.queue = queue,
@@ -292,8 +293,8 @@ load_recording(Simulation *simulation, const Queue *queue, TimestampTz since, In
 	Store *live = store_open_beside("live_ticket", ended);
 
 	pool_ignore_avoidances(recording.builder);
-	read_tickets(&recording, ended);
-	read_tickets(&recording, live);
+	read_tickets(&recording, ended, ended_ids);
+	read_tickets(&recording, live, STORE_ALL(NULL));
 	store_close(live);
 	store_close(ended);
 
@@ -317,10 +318,13 @@ matchmake_replay_tickets(PG_FUNCTION_ARGS)
 		invalid_input("since must be before until, and both must be finite");
 
 	Simulation simulation = plan_simulation(fcinfo, queue, duration);
+	StoreKey ended_ids =
+		store_range(STORE_KEY("ended_ticket_pkey", required_arg(fcinfo, 4, "first_id")),
+					required_arg(fcinfo, 5, "last_id"));
 	Interner *regions = interner_create();
 
 	simulation.cuts_off = true;
-	load_recording(&simulation, queue, since, regions);
+	load_recording(&simulation, queue, since, ended_ids, regions);
 	run_simulation(fcinfo, &simulation, regions);
 	return (Datum) 0;
 }
