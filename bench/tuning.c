@@ -93,7 +93,10 @@ fixed_allows(const Policy *policy, const Ticket *a, double at_a, const Ticket *b
 	return fabs(at_a - at_b) <= ((const FixedGap *) policy)->gap;
 }
 
-/* The predictability of the gap that gives this mean wait, found by bisection. */
+/*
+ * The predictability of the gap that gives this mean wait, found by bisection. As in the cost, a
+ * ticket that expires counts as MAX_POINTS, or a rule would gain by shutting out the hardest cases.
+ */
 static double
 predictability_at(const Scenario *scenario, bool in_percentiles, double wait)
 {
@@ -122,7 +125,7 @@ predictability_at(const Scenario *scenario, bool in_percentiles, double wait)
 		}
 		*(means.wait > wait ? &narrow : &wide) = rule.gap;
 	}
-	return means.predictability;
+	return (means.cost - means.wait) / scenario->match.weights.predictability;
 }
 
 static void
