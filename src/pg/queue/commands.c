@@ -99,10 +99,30 @@ matchmake_create_queue(PG_FUNCTION_ARGS)
 	PG_RETURN_VOID();
 }
 
+/* Takes that ladder's lock now, so that no client waits behind us for its import or rebuild. */
+static bool
+asks_for_new_ladder(text *name, Jsonb *patch)
+{
+	JsonbValue key = json_string("ladder");
+	const JsonbValue *value = findJsonbValueFromContainer(&patch->root, JB_FOBJECT, &key);
+
+	if (value == NULL || (value->type != jbvString && value->type != jbvNull))
+		return false;
+
+	Row *row = existing_queue(row_cache_find_name("queue", "queue_by_name", name), name);
+	int32 present = DatumGetInt32(row_get(row, QUEUE_LADDER_ID));
+	bool own = value->type == jbvNull;
+	const Ladder *ladder = ladder_by_name(
+		own ? name : cstring_to_text_with_len(value->val.string.val, value->val.string.len), true);
+
+	return ladder != NULL ? ladder_id(ladder_lock(ladder, ShareLock)) != present : own;
+}
+
 void
 alter_queue(text *name, Jsonb *patch)
 {
-	lock_queue(name, ShareLock);
+	/* Asked for later, the stronger lock would deadlock with a rival that waits for the row. */
+	lock_queue(name, asks_for_new_ladder(name, patch) ? ExclusiveLock : ShareLock);
 
 	Store *queues = store_open("queue", STORE_WRITE);
 	Row *old = lock_row(queues, name);
