@@ -62,7 +62,11 @@ cancel_live_tickets(const Queue *queue)
 		if (row_is_null(ticket, TICKET_MATCH_ID) && store_try_delete(live, &ticket->tts_tid))
 			record_ending(ended, queue, ticket, ending);
 		else
+		{
+			/* Cancelling another ticket of its match has perhaps rewritten this one. */
+			store_refresh(live);
 			cancel_if_live(live, DatumGetInt64(row_get(ticket, TICKET_ID)));
+		}
 	store_end_scan(scan);
 	store_close(ended);
 	store_close(live);
