@@ -1,6 +1,7 @@
 -- A small game for Matchmake::Load to play, and the checks of what its clients were told.
 
-SELECT matchmake.create_consumer('backend');
+-- A clock that steps a day ahead must not count as a consumer that fell behind.
+SELECT matchmake.create_consumer('backend', retention => 7 * 86400);
 SELECT matchmake.create_ladder('ladder', '{"tiers": [{"name": "all"}]}');
 SELECT matchmake.create_queue('duel', '{"ladder": "ladder", "timeout": 2}');
 SELECT matchmake.create_queue('squads', '{"ladder": "ladder", "team_size": 2, "policy": "rules",
