@@ -7,7 +7,6 @@
  */
 #include "pg/queue/pass.h"
 
-#include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -117,7 +116,6 @@ claim_tickets(QueuePass *pass, Store *matches, const MatchList *found, Destinati
 	{
 		Destination *destination = &destinations[i];
 
-		CHECK_FOR_INTERRUPTS();
 		if (!destination->leaves ||
 			(!lost[destination->match] && store_try_delete(pass->live, &pass->row_ids[i])))
 			continue;

@@ -72,6 +72,7 @@ after_change(Store *store, ItemPointer old_id, Row *new_row)
 void
 store_insert(Store *store, Row *row)
 {
+	CHECK_FOR_INTERRUPTS();
 	simple_table_tuple_insert(store->table, row);
 	index_rows(indexes_of(store), &row, 1);
 	after_change(store, NULL, row);
@@ -85,6 +86,8 @@ store_insert_if_absent(Store *store, Row *row)
 
 	for (;;)
 	{
+		CHECK_FOR_INTERRUPTS();
+
 		uint32 token = SpeculativeInsertionLockAcquire(transaction);
 
 		table_tuple_insert_speculative(store->table, row, GetCurrentCommandId(true), 0, NULL,
@@ -104,7 +107,6 @@ store_insert_if_absent(Store *store, Row *row)
 			store_refresh(store);
 			return false;
 		}
-		CHECK_FOR_INTERRUPTS();
 	}
 }
 
@@ -167,6 +169,7 @@ store_update_if_unchanged(Store *store, ItemPointer row_id, Row *row)
 	LockTupleMode lock_mode;
 	IndexesToUpdate indexes;
 
+	CHECK_FOR_INTERRUPTS();
 	if (table_tuple_update(store->table, row_id, row, GetCurrentCommandId(true), store->snapshot,
 						   InvalidSnapshot, true, &failure, &lock_mode, &indexes) != TM_Ok)
 	{
@@ -203,6 +206,7 @@ delete_row(Store *store, ItemPointer row_id, bool wait)
 {
 	TM_FailureData failure;
 
+	CHECK_FOR_INTERRUPTS();
 	if (table_tuple_delete(store->table, row_id, GetCurrentCommandId(true), store->snapshot,
 						   InvalidSnapshot, wait, &failure, false) != TM_Ok)
 		return false;
