@@ -22,7 +22,8 @@ END
 $$;
 
 SELECT matchmake.create_ladder('empty');
-CALL add_import('1v1', 2, 2, sized(1000));
+CALL add_import('1v1', 2, 2, sized(1000),
+    reason => 'It writes a wide row and its index entries for every two rows read. The floor copies narrow ones.');
 CALL add_import('1v1, text in no order', 2, 2, sized(1000), as_text => true);
 CALL add_import('5v5', 2, 10, sized(1000));
 CALL add_import('5v5 among 20 players', 2, 10, 20);

@@ -38,7 +38,7 @@ SELECT add_case(format('%s, %s', view, ladder), format('PERFORM * FROM matchmake
                                WHEN sized(100) = 1 AND view IN ('forecast_quality', 'lopsided_matches', 'win_rate_by_gap')
                                THEN 'It starts up for each day and ladder, which shows when a day has one match.'
                                WHEN sized(1) = 10
-                               THEN 'The usual history fits the processor''s cache and the large one does not, for the floor too.' END)
+                               THEN 'The floor also grows faster than the data, probably as that outgrows the processor''s cache.' END)
 FROM (VALUES
     ('rows of teams', 'PERFORM * FROM by_team WHERE %s', '{team_outcomes}'::text[]),
     ('matches', 'PERFORM count(*), avg(win_probability[1]), avg(skill[1]) FROM by_match WHERE %s GROUP BY played_at::date',
