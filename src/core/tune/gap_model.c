@@ -236,6 +236,9 @@ expect_of_gaps(const Market *market, const GapTable *table, const Neighbourhood 
 void
 weigh_gap_groups(const Market *market, const Rules *rules, int row, double *factors)
 {
+	if (market->seats <= 2)
+		return;
+
 	Host *host = market->tuner->host;
 	float *log_gaps = host_array(host, float, market->rows * market->rows);
 	Expectation pairs = {1e-30, 1e-30, 1e-30};
