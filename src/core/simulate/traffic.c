@@ -128,10 +128,6 @@ const char *
 traffic_fault(const Traffic *traffic, const MatchSettings *settings)
 {
 	int regions = traffic_regions(traffic);
-	int largest_team = 0;
-
-	for (int team = 0; team < match_teams(settings); team++)
-		largest_team = Max(largest_team, match_team_size(settings, team));
 
 	if (traffic->origins.count > MAX_ORIGINS || traffic->kinds.count > MAX_KINDS ||
 		traffic->surges.count > MAX_CURVE_POINTS || regions > MAX_REGIONS)
@@ -143,7 +139,7 @@ traffic_fault(const Traffic *traffic, const MatchSettings *settings)
 		if (count != 0 && count != regions)
 			return "An origin has a latency to every region, or to none.";
 	}
-	if (traffic->party_sizes.count > largest_team)
+	if (traffic->party_sizes.count > largest_team(settings))
 		return "A party is larger than a team.";
 	if ((traffic->party_sizes.count > 0 && sum_of(traffic->party_sizes) == 0) ||
 		(traffic->kinds.count > 0 && sum_of(traffic->kinds) == 0))
