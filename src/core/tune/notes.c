@@ -136,6 +136,7 @@ note_match(Tuner *tuner, const Pool *pool, const Match *match, bool learns)
 	static const double unpredicted[METRICS];
 	double chances[MAX_MATCH_PLAYERS];
 	bool has_chances = learns && match->opening == NO_OPENING;
+	SurplusShare share = learns ? share_surplus(pool, match) : (SurplusShare){0};
 
 	if (has_chances)
 		estimate_win_chances(pool, match, chances);
@@ -152,7 +153,7 @@ note_match(Tuner *tuner, const Pool *pool, const Match *match, bool learns)
 						.actual[WAIT] = Max(ticket->wait, 0)};
 		Note *note = learns ? take_note(tuner, MATCHED, ticket) : &counted;
 
-		note->surplus = learns ? share_of_surplus(pool, match, seat) : 0;
+		note->surplus = seat->ticket == share.newest ? 0 : share.each;
 		note->actual[PREDICTABILITY] = seat->metrics.predictability;
 		note->actual[TEAM_BALANCE] = seat->metrics.team_balance;
 		note->actual[LATENCY] = seat->metrics.latency;

@@ -392,7 +392,13 @@ extern void age_lessons(Memory *memory, double seconds);
 extern void review_lessons(Tuner *tuner, int policy);
 
 /* surplus.c */
-extern double share_of_surplus(const Pool *pool, const Match *match, const Placement *seat);
+typedef struct SurplusShare
+{
+	int newest;	 /* the ticket that gets none, by its position in the pool */
+	double each; /* for every other player */
+} SurplusShare;
+
+extern SurplusShare share_surplus(const Pool *pool, const Match *match);
 extern void learn_surplus(Tuner *tuner, const Note *note, int band, double mean_wait);
 extern void review_surpluses(Surplus *surpluses, int seats);
 

@@ -28,31 +28,31 @@ right_surplus(int seats)
 }
 
 /* The newest ticket brought the match about, and the others share what they waited for. */
-double
-share_of_surplus(const Pool *pool, const Match *match, const Placement *seat)
+SurplusShare
+share_surplus(const Pool *pool, const Match *match)
 {
 	int newest = 0, players = 0;
 
-	for (int i = 0; match->surplus > 0 && i < match->count; i++)
+	for (int i = 0; i < match->count; i++)
 	{
 		newest = Max(newest, match->placements[i].ticket);
 		players += pool->tickets[match->placements[i].ticket].size;
 	}
-	if (players == 0 || seat->ticket == newest)
-		return 0;
-	return match->surplus / (players - pool->tickets[newest].size);
+	players -= pool->tickets[newest].size;
+	return (SurplusShare){newest, match->surplus > 0 && players > 0 ? match->surplus / players : 0};
 }
 
 /* Both sums are in mean waits, so that quiet hours do not outweigh busy ones. */
 void
 learn_surplus(Tuner *tuner, const Note *note, int band, double mean_wait)
 {
-	Surplus *surplus = &tuner->memory->lessons.surpluses[band];
-	double earned = note->surplus / right_surplus(match_size(tuner->settings.match));
-
 	/* Only prices that are in force, and solved again and again, can answer a step. */
 	if (tuner->settings.policy != POLICY_PRICE || tuner->settings.mode != TUNING_LIVE)
 		return;
+
+	Surplus *surplus = &tuner->memory->lessons.surpluses[band];
+	double earned = note->surplus / right_surplus(match_size(tuner->settings.match));
+
 	surplus->waited += note->size * clamp(note->actual[WAIT] / (mean_wait + 1), 0, MOST_MEAN_WAITS);
 	surplus->earned += note->size * clamp(earned / (mean_wait + 1), 0, MOST_MEAN_WAITS);
 }
